@@ -1,0 +1,64 @@
+"""The two kinds of column that a rule can speak of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulemesh.fuzzy.names import number_text
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """`codes` index `labels`, and -1 is missing. No two labels share a `label_key`."""
+
+    name: str
+    codes: Ints
+    labels: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def known(self) -> Flags:
+        return self.codes >= 0
+
+    def take(self, rows: Ints | Flags | slice) -> "Categories":
+        return Categories(self.name, self.codes[rows], self.labels)
+
+    def as_categories(self) -> "Categories":
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Finite values, with NaN for missing. A column that is wholly empty is of this kind."""
+
+    name: str
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def known(self) -> Flags:
+        return ~np.isnan(self.values)
+
+    def take(self, rows: Ints | Flags | slice) -> "Numbers":
+        return Numbers(self.name, self.values[rows])
+
+    def as_categories(self) -> Categories:
+        known = self.known()
+        distinct, inverse = np.unique(self.values[known], return_inverse=True)
+        codes = np.full(len(self), -1, np.int32)
+        codes[known] = inverse
+        return Categories(self.name, codes, tuple(number_text(value) for value in distinct))
+
+
+Column: TypeAlias = Numbers | Categories
+Columns: TypeAlias = Mapping[str, Column]
+"""Columns of equal length, under their `column_key`."""

@@ -1,0 +1,31 @@
+"""When two spellings are one name. Sites match columns, categories and classes by these keys."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ZERO_FRACTION = re.compile(r"([+-]?\d+)[.,]0+")
+
+
+@lru_cache(maxsize=4096)
+def label_key(label: str) -> str:
+    """The key of a category or class: `Yes` is `yes `, and `1.0` is `1`."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    whole = _ZERO_FRACTION.fullmatch(key)
+    return whole[1] if whole else key
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """The key of a column: `Chest Pain` is `chest_pain`."""
+    return label_key(name.replace("_", " ")).replace(" ", "_") or name
+
+
+def number_text(value: float) -> str:
+    """A number as people write it: `1` rather than `1.0`."""
+    return f"{value + 0.0:.15g}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal: control characters are spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

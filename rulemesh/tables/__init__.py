@@ -1,0 +1,1 @@
+"""A user's file, read into typed columns."""

@@ -1,0 +1,38 @@
+"""A table once it has been read: typed columns, and what the reader has to say about it."""
+
+import difflib
+from dataclasses import dataclass, field, replace
+
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Column, Flags, Ints
+from rulemesh.fuzzy.names import column_key
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    """What to call it in a message to its owner, such as the file's name."""
+    columns: dict[str, Column]
+    """Under their `column_key`."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Columns that are never learnt from, each with a reason that quotes no value, such as "looks like a date"."""
+    real_constants: frozenset[str] = frozenset()
+    """Keys of the columns whose single value the owner declares to be real."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def column(self, name: str) -> Column:
+        if (found := self.columns.get(column_key(name))) is not None:
+            return found
+        for other, reason in self.left_out.items():
+            if column_key(other) == column_key(name):
+                problem = f"column {name!r} cannot be used: it {reason}"
+                raise TableError(f"{self.source}: {problem}.", problem)
+        names = [column.name for column in self.columns.values()]
+        close = difflib.get_close_matches(name, names, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {', '.join(names[:40])}."
+        raise TableError(f"{self.source} has no column {name!r}. {hint}", f"it has no column {name!r}")
+
+    def take(self, rows: Ints | Flags | slice) -> "Table":
+        return replace(self, columns={key: column.take(rows) for key, column in self.columns.items()})
