@@ -1,0 +1,121 @@
+"""From firing strengths to a class: the weighted vote, the single winner and the committees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Columns, Floats, Ints
+from rulemesh.fuzzy.memberships import Firing
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.rules import RuleSet
+from rulemesh.fuzzy.vocabulary import Vocabulary
+
+NO_RULE = -1
+TIE = -2
+REJECTIONS = {NO_RULE: "no rule fires", TIE: "rules of different classes tie"}
+
+_CELLS = 50_000
+"""Conditions times rows in one block: small enough to stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    classes: Ints
+    """For each row, a place in the model's classes, or `NO_RULE` or `TIE`."""
+    probabilities: Floats
+    """Classes by rows. A vote gives real probabilities; a winner or a committee gives each class's share."""
+
+
+def softmax(scores: Floats) -> Floats:
+    """Classes by rows."""
+    shares: Floats = np.exp(scores - scores.max(axis=0))
+    shares /= shares.sum(axis=0)
+    return shares
+
+
+def single_winner(strengths: Floats) -> Ints:
+    """The strongest class of each row (classes by rows), with the thesis's two rejections."""
+    top = strengths.max(axis=0)
+    chosen: Ints = strengths.argmax(axis=0)
+    chosen[(strengths >= top * (1 - 1e-9)).sum(axis=0) > 1] = TIE
+    chosen[top <= 0] = NO_RULE
+    return chosen
+
+
+class Scorer:
+    """One rule set, ready to be applied to encoded values."""
+
+    def __init__(self, vocabulary: Vocabulary, classes: tuple[str, ...], rule_set: RuleSet) -> None:
+        self.firing = Firing(vocabulary, rule_set)
+        self.weights = np.array([rule.weight for rule in rule_set.rules])[:, None]
+        self.consequents: Ints = np.array([classes.index(rule.consequent) for rule in rule_set.rules], np.intp)
+        self._of_class = self.consequents == np.arange(len(classes))[:, None]
+        self._votes = self._of_class * self.weights.T
+        self._defaults = np.array([[rule_set.defaults.get(label, 0.0)] for label in classes])
+
+    def votes(self, values: Floats) -> Floats:
+        """Each class's default plus the sum of its rules' firing times weight."""
+        scores: Floats = self._votes @ self.firing(values) + self._defaults
+        return scores
+
+    def strongest(self, values: Floats) -> Floats:
+        """Each class's largest firing times weight."""
+        strengths = self.firing(values) * self.weights
+        return np.array([strengths[own].max(axis=0, initial=0) for own in self._of_class])
+
+
+class Predictor:
+    """A model, ready to be applied. It reads only the variables that its rules use."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.vocabulary = model.used_vocabulary()
+        self.scorers = [Scorer(self.vocabulary, model.classes, member.rule_set) for member in model.members]
+        self.is_vote = model.combine is None and model.members[0].rule_set.inference == "vote"
+        widest = max(sum(len(rule.conditions) for rule in member.rule_set.rules) for member in model.members)
+        self._block = max(256, _CELLS // max(widest, 1))
+
+    def decide(self, columns: Columns) -> Decisions:
+        return self.decide_encoded(self.vocabulary.encode(columns))
+
+    def decide_encoded(self, values: Floats) -> Decisions:
+        """`values` is what `self.vocabulary.encode` gives."""
+        if values.shape[1] <= self._block:
+            return self._decide_block(values)
+        blocks = [self._decide_block(values[:, at : at + self._block]) for at in range(0, values.shape[1], self._block)]
+        return Decisions(np.hstack([b.classes for b in blocks]), np.hstack([b.probabilities for b in blocks]))
+
+    def _decide_block(self, values: Floats) -> Decisions:
+        if self.is_vote:
+            shares = softmax(self.scorers[0].votes(values))
+            chosen = shares.argmax(axis=0)
+        else:
+            strengths, chosen = self._committee(values) if self.model.combine else self._alone(0, values)
+            total = strengths.sum(axis=0)
+            shares = np.divide(strengths, total, out=np.full_like(strengths, 1 / len(strengths)), where=total > 0)
+        if self.model.threshold:
+            named = self.model.classes.index(self.model.threshold[0])
+            by_threshold = np.where(shares[named] >= self.model.threshold[1], named, 1 - named)
+            chosen = np.where(chosen == NO_RULE, NO_RULE, by_threshold)
+        return Decisions(chosen, shares)
+
+    def _alone(self, member: int, values: Floats) -> tuple[Floats, Ints]:
+        strengths = self.scorers[member].strongest(values)
+        return strengths, single_winner(strengths)
+
+    def _committee(self, values: Floats) -> tuple[Floats, Ints]:
+        """A member that rejects a row abstains on it."""
+        places = np.arange(len(self.model.classes))[:, None]
+        tally = np.zeros((len(places), values.shape[1]))
+        tied = np.zeros(values.shape[1], bool)
+        for index, member in enumerate(self.model.members):
+            strengths, chosen = self._alone(index, values)
+            named = chosen == places
+            tied |= chosen == TIE
+            if self.model.combine == "winner":
+                np.maximum(tally, named * strengths, out=tally)
+            else:
+                tally += named if self.model.combine == "majority" else named * strengths * member.weight
+        chosen = single_winner(tally)
+        chosen[tied & (chosen == NO_RULE)] = TIE
+        return tally, chosen

@@ -1,0 +1,25 @@
+"""The three ways to say AND."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Floats, Ints
+
+Logic: TypeAlias = Literal["product", "minimum", "ldc"]
+
+
+def conjoin(memberships: Floats, places: Ints, logic: Logic) -> Floats:
+    """How strongly each rule fires on each row.
+
+    `memberships` is conditions by rows. `places` is rules by conditions: it indexes `memberships`, and a
+    shorter rule is filled up with -1. Every rule has at least one condition. `ldc` is the geometric mean,
+    whose root is the rule's own number of conditions.
+    """
+    combine = np.minimum if logic == "minimum" else np.multiply
+    firing = memberships[places[:, 0]]
+    for place in places.T[1:]:
+        combine(firing, memberships[place], out=firing, where=(place >= 0)[:, None])
+    if logic == "ldc":
+        firing **= (1 / (places >= 0).sum(axis=1, keepdims=True)).astype(firing.dtype)
+    return firing

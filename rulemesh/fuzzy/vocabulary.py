@@ -1,0 +1,105 @@
+"""The variables of a task, and how a table's columns become numbers that terms can be applied to."""
+
+import math
+from typing import Annotated, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Column, Columns, Floats, Ints, Numbers
+from rulemesh.fuzzy.frozen import Frozen, Name
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.terms import NumberTerm
+
+OTHER = -1
+"""The code of a category that is not among the named ones."""
+MISSING = -2
+
+
+def round_to(value: float, resolution: float) -> float:
+    """`value` rounded to the largest power of ten that does not exceed `resolution`."""
+    return round(float(value), -math.floor(math.log10(resolution))) + 0.0
+
+
+def match_labels(column: Column, labels: tuple[str, ...]) -> Ints:
+    """Each row's place in `labels`, matched by name; or `OTHER`, or `MISSING`."""
+    own = column.as_categories()
+    place = {label_key(label): index for index, label in enumerate(labels)}
+    return np.array([*(place.get(label_key(label), OTHER) for label in own.labels), MISSING])[own.codes]
+
+
+class NumberVariable(Frozen):
+    kind: Literal["number"] = "number"
+    name: Name
+    unit: str = Field("", max_length=40)
+    anchors: tuple[float, ...] = Field((), max_length=9)
+    """Round numbers in ascending order, from the low end of the usual values to the high end."""
+    terms: tuple[NumberTerm, ...] = Field((), max_length=60)
+    """Terms that a person declared. Where there are any, learners use these and make none from the anchors."""
+    sometimes_missing: bool = False
+
+    @model_validator(mode="after")
+    def _ascends(self) -> Self:
+        if list(self.anchors) != sorted(set(self.anchors)) or len(self.anchors) == 1:
+            raise ValueError(f"{self.name!r} needs two or more different anchors, in ascending order")
+        return self
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The stretch that its anchors and declared terms cover."""
+        points = [*self.anchors, *(point for term in self.terms for point in term.breakpoints)] or [0.0]
+        return min(points), max(points)
+
+    def rounded(self, value: float) -> float:
+        """A breakpoint as it may be shown: one of the variable's own, or a round number for its span."""
+        low, high = self.span
+        if value in self.anchors or any(value in term.breakpoints for term in self.terms):
+            return value
+        return round_to(value, (high - low) / 20 or 1)
+
+    def encode(self, column: Column) -> Floats:
+        if isinstance(column, Numbers):
+            return column.values
+        if column.known().any():
+            problem = f"column {self.name!r} holds text where numbers are expected"
+            raise TableError(f"The {problem}, such as {column.labels[column.codes.max()]!r}.", problem)
+        return np.full(len(column), np.nan)
+
+
+class CategoryVariable(Frozen):
+    kind: Literal["category"] = "category"
+    name: Name
+    categories: tuple[Name, ...] = Field((), max_length=1000)
+    sometimes_missing: bool = False
+
+    def encode(self, column: Column) -> Floats:
+        codes = match_labels(column, self.categories)
+        return np.where(codes == MISSING, np.nan, codes)
+
+
+Variable: TypeAlias = Annotated[NumberVariable | CategoryVariable, Field(discriminator="kind")]
+
+
+class Vocabulary(Frozen):
+    variables: tuple[Variable, ...] = ()
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len({column_key(variable.name) for variable in self.variables}) < len(self.variables):
+            raise ValueError("two variables have the same name")
+        return self
+
+    def by_name(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    def only(self, names: set[str]) -> "Vocabulary":
+        return Vocabulary(variables=tuple(variable for variable in self.variables if variable.name in names))
+
+    def encode(self, columns: Columns, dtype: type[np.floating] = np.float64) -> Floats:
+        """Variables by rows: numbers as they are, categories by their place, NaN for missing or absent."""
+        values = np.empty((len(self.variables), len(next(iter(columns.values()), ()))), dtype)
+        for row, variable in zip(values, self.variables, strict=True):
+            column = columns.get(column_key(variable.name))
+            row[:] = np.nan if column is None else variable.encode(column)
+        return values
