@@ -26,6 +26,7 @@ class Alternative(Frozen):
 
     rule_set: RuleSet
     training_accuracy: float = Field(ge=0, le=1)
+    site: Name | None = None
 
 
 class Provenance(Frozen):

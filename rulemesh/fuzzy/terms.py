@@ -40,7 +40,7 @@ class Gaussian(Frozen):
 
 
 class Category(Frozen):
-    """"Is" or "is not" one category. A category that the vocabulary lacks is not any of those it has."""
+    """ "Is" or "is not" one category. A category that the vocabulary lacks is not any of those it has."""
 
     shape: Literal["category"] = "category"
     category: Name
@@ -52,7 +52,7 @@ class Category(Frozen):
 
 
 class Presence(Frozen):
-    """"Is known" or "is missing", so that no rule needs a very wide term to mean "was measured"."""
+    """ "Is known" or "is missing", so that no rule needs a very wide term to mean "was measured"."""
 
     shape: Literal["presence"] = "presence"
     known: bool

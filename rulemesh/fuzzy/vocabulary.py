@@ -46,6 +46,10 @@ class NumberVariable(Frozen):
         return self
 
     @property
+    def has_words(self) -> bool:
+        return bool(self.anchors or self.terms)
+
+    @property
     def span(self) -> tuple[float, float]:
         """The stretch that its anchors and declared terms cover."""
         points = [*self.anchors, *(point for term in self.terms for point in term.breakpoints)] or [0.0]
@@ -72,6 +76,10 @@ class CategoryVariable(Frozen):
     name: Name
     categories: tuple[Name, ...] = Field((), max_length=1000)
     sometimes_missing: bool = False
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.categories)
 
     def encode(self, column: Column) -> Floats:
         codes = match_labels(column, self.categories)

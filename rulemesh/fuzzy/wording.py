@@ -13,7 +13,15 @@ def extent_words(term: Trapezoid | Gaussian, unit: str = "") -> str:
         return f"about {number_text(term.centre)}{unit}, spread {number_text(term.spread)}"
     start, low = map(number_text, term.rise) if term.rise else ("", "")
     high, end = map(number_text, term.fall) if term.fall else ("", "")
-    core = f"up to {high}" if not low else f"from {low}" if not high else f"at {low}" if low == high else f"{low} to {high}"
+    core = (
+        f"up to {high}"
+        if not low
+        else f"from {low}"
+        if not high
+        else f"at {low}"
+        if low == high
+        else f"{low} to {high}"
+    )
     fades = [f"in from {start}"] * (start != low) + [f"out by {end}"] * (end != high)
     return core + unit + (", fading " + " and ".join(fades) if fades else "")
 

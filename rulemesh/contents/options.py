@@ -1,0 +1,49 @@
+"""What a user can choose about learning. The command, the estimator and the dashboard all make one of these."""
+
+from typing import Any, Literal, Self, TypeAlias
+
+from pydantic import Field, ValidationError, model_validator
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import Frozen, first_fault
+from rulemesh.fuzzy.logics import Logic
+
+Learner: TypeAlias = Literal["consensus", "evolutive", "ldc"]
+Combine: TypeAlias = Literal["winner", "majority", "weighted", "merged"]
+
+
+class Options(Frozen):
+    learner: Learner = "consensus"
+    combine: Combine | None = None
+    """For the evolutive and ldc learners; `weighted` if not given."""
+    logic: Logic | None = None
+    """If not given, `ldc` for that learner and `product` for the others."""
+    max_rules: int | None = Field(None, ge=1, le=500)
+    max_conditions: int = Field(3, ge=1, le=6)
+    balanced: bool = False
+    """Give each class the same total weight, however rare it is."""
+    ranking: Literal["confidence", "support", "product"] = "product"
+    """How the evolutive learner ranks its candidates within a class."""
+    certainty: Literal["I", "II", "III", "IV"] = "III"
+    """The evolutive learner's certainty factor."""
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.learner == "consensus" and self.combine:
+            raise ValueError("combine needs the evolutive or ldc learner, since consensus learns one shared rule set")
+        if self.learner == "ldc" and self.logic not in (None, "ldc"):
+            raise ValueError("the ldc learner has its own logic; choose the evolutive learner to use another")
+        return self
+
+    @property
+    def conjunction(self) -> Logic:
+        return self.logic or ("ldc" if self.learner == "ldc" else "product")
+
+    @classmethod
+    def chosen(cls, **given: Any) -> Self:
+        """From a user's arguments, where None means the default."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"Wrong option: {first_fault(error)}.") from error

@@ -1,0 +1,62 @@
+"""How a site's own rule set is made fit to leave: short, shared by a cohort, and in round numbers."""
+
+from collections.abc import Iterator
+
+from rulemesh.contents.task import Limits
+from rulemesh.fuzzy.memberships import Firing
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.rules import Condition, Rule, RuleSet
+from rulemesh.fuzzy.terms import Category, Gaussian, Presence, Term, Trapezoid
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
+from rulemesh.learners.drafts import cohorts
+from rulemesh.learners.rows import Sample
+
+WEIGHT_STEP = 0.05
+
+
+def cleared(rule_set: RuleSet, sample: Sample, limits: Limits) -> RuleSet:
+    """The rules that may leave, respelled in the task's vocabulary. The others are dropped without a trace."""
+    worded = rule_set.model_copy(update={"rules": tuple(_in_vocabulary(rule_set, sample, limits))})
+    vocabulary = sample.vocabulary.only(worded.variables())
+    sizes = cohorts(Firing(vocabulary, worded)(vocabulary.encode(sample.columns)))
+    rules = tuple(rule for rule, size in zip(worded.rules, sizes, strict=True) if size >= limits.cohort)
+    classes = {label_key(label): label for label in sample.classes}
+    defaults = {
+        classes[key]: _weight(w, limits) for c, w in rule_set.defaults.items() if (key := label_key(c)) in classes
+    }
+    return rule_set.model_copy(update={"rules": rules, "defaults": defaults})
+
+
+def _in_vocabulary(rule_set: RuleSet, sample: Sample, limits: Limits) -> Iterator[Rule]:
+    variables = {column_key(variable.name): variable for variable in sample.vocabulary.variables}
+    classes = {label_key(label): label for label in sample.classes}
+    for rule in rule_set.rules:
+        conditions = [
+            Condition(variable=variable.name, term=term)
+            for condition in rule.conditions
+            if (variable := variables.get(column_key(condition.variable))) and (term := _term(condition.term, variable))
+        ]
+        consequent = classes.get(label_key(rule.consequent))
+        if consequent and len(rule.conditions) == len(conditions) <= limits.max_conditions:
+            yield Rule(conditions=tuple(conditions), consequent=consequent, weight=_weight(rule.weight, limits))
+
+
+def _weight(weight: float, limits: Limits) -> float:
+    return round(round(weight / WEIGHT_STEP) * WEIGHT_STEP, 2) if limits.blur else weight
+
+
+def _term(term: Term, variable: Variable) -> Term | None:
+    match term, variable:
+        case Presence(), _:
+            return term
+        case Category() as named, CategoryVariable(categories=categories):
+            agreed = [category for category in categories if label_key(category) == label_key(named.category)]
+            return Category(category=agreed[0], negated=named.negated) if agreed else None
+        case Gaussian() as bell, NumberVariable() as number:
+            spread = number.rounded(bell.spread)
+            return Gaussian(name=bell.name, centre=number.rounded(bell.centre), spread=spread) if spread > 0 else None
+        case Trapezoid() as shape, NumberVariable() as number:
+            points = sorted(map(number.rounded, shape.breakpoints))
+            rise, fall = (points[0], points[1]), (points[-2], points[-1])
+            return Trapezoid(name=shape.name, rise=rise if shape.rise else None, fall=fall if shape.fall else None)
+    return None

@@ -1,0 +1,64 @@
+"""What a site allows. Only its own settings can loosen the defaults."""
+
+from pydantic import Field
+
+from rulemesh.contents.options import Learner
+from rulemesh.contents.task import Limits, Task
+from rulemesh.errors import Refusal
+from rulemesh.fuzzy.frozen import Name
+from rulemesh.fuzzy.names import column_key
+
+
+class Policy(Limits):
+    """Where a list is None, anything is allowed."""
+
+    users: tuple[Name, ...] | None = None
+    columns: tuple[Name, ...] | None = None
+    targets: tuple[Name, ...] | None = None
+    learners: tuple[Learner, ...] = ("consensus", "evolutive", "ldc")
+    least_sites: int = Field(1, ge=1)
+    """At 3 or more, the site's figures never travel without masks."""
+    budget_tasks: int = Field(100, ge=0)
+    budget_days: int = Field(30, ge=1)
+    approve_every_task: bool = False
+
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+
+    def shares(self, column: str) -> bool:
+        return _listed(column, self.columns)
+
+    def admit(self, task: Task) -> None:
+        """Everything that can be decided without looking at the table."""
+        if self.users is not None and task.user not in self.users:
+            raise Refusal("users", f"it does not serve the user {task.user!r}")
+        if not _listed(task.target, self.targets):
+            raise Refusal("targets", f"it does not allow {task.target!r} as a target")
+        wanted = task.model.used_vocabulary().by_name() if task.model else task.study.columns or ()
+        for column in wanted:
+            if not self.shares(column):
+                raise Refusal("columns", f"it does not share the column {column!r}")
+        if task.purpose == "train":
+            if task.options.learner not in self.learners:
+                raise Refusal("learners", f"it does not allow the {task.options.learner} learner")
+            self.admit_length(task.options.max_conditions)
+        if self.rules_only and _needs_figures(task):
+            raise Refusal("rules_only", "it gives one rule set and no figures, so no consensus, merging or scoring")
+
+    def admit_length(self, conditions: int) -> None:
+        if conditions > self.max_conditions:
+            raise Refusal("max_conditions", f"it allows rules of at most {self.max_conditions} conditions")
+
+
+NO_GUARD = Policy(cohort=1, max_conditions=20, blur=0, allowance_floor=10**12)
+"""For one table that is learnt from where it lies, so that nothing leaves."""
+
+
+def _listed(column: str, allowed: tuple[str, ...] | None) -> bool:
+    return allowed is None or column_key(column) in map(column_key, allowed)
+
+
+def _needs_figures(task: Task) -> bool:
+    if task.purpose != "train":
+        return task.purpose == "evaluate"
+    return task.options.learner == "consensus" or task.options.combine == "merged" or task.holdout is not None

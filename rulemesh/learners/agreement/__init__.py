@@ -1,0 +1,1 @@
+"""How sites come to one vocabulary without showing any one person's value."""

@@ -1,0 +1,109 @@
+"""Where the sites' tables disagree in ways that would mislead a model, from their descriptions alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from rulemesh.contents.agreement import Finding
+from rulemesh.contents.answers import Description
+from rulemesh.fuzzy.names import label_key, number_text
+from rulemesh.learners.agreement.schema import SharedColumn
+
+_SPARSE = 0.2
+"""A column that is filled in no more than this share of a site's rows is as good as empty there."""
+
+
+def left_out(descriptions: Mapping[str, Description]) -> Iterator[Finding]:
+    sites = defaultdict(list)
+    for site, description in descriptions.items():
+        for column_and_reason in description.left_out.items():
+            sites[column_and_reason].append(site)
+    for (column, reason), where in sorted(sites.items()):
+        yield Finding(sites=tuple(where), column=column, problem=f"{reason}, and is left out")
+
+
+def mixed_kinds(column: SharedColumn) -> Finding | None:
+    """Text at some sites and a measurement at others cannot be one variable."""
+    if not (column.has_text and column.varied):
+        return None
+    return Finding(
+        sites=tuple(site for site, own in column.filled.items() if own.kind == "category"),
+        column=column.name,
+        problem=f"holds text, but numbers at {', '.join(column.varied)}",
+        fix="Correct the cells, or declare their words as missing codes in that site's settings.",
+    )
+
+
+def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
+    def finding(where: tuple[str, ...], problem: str, fix: str) -> list[Finding]:
+        return [Finding(sites=where, column=column.name, problem=problem, fix=fix)] if where else []
+
+    yield from finding(
+        tuple(site for site in sites if site not in column.at),
+        "is absent, and counts as missing there",
+        "If it has another name there, rename it in that site's settings.",
+    )
+    filling = [site for site, own in column.at.items() if own.filled > _SPARSE]
+    if filling:
+        yield from finding(
+            tuple(site for site in column.at if site not in filling),
+            f"is empty or nearly so, and is filled only at {', '.join(filling)}",
+            "Rules on it say little about the other sites; leave it out if the model is meant for them.",
+        )
+    for site in column.unmeasured_at:
+        value = "0" if column.at[site].zeros == 1 else "one constant"
+        yield from finding(
+            (site,),
+            f"is {value} in every row but takes many values elsewhere, so it counts as missing there",
+            "Declare the value as a missing code, or the column as real, in that site's settings.",
+        )
+    yield from finding(
+        _odd_zeros(column),
+        "is often 0, far below its usual values, which may stand for 'not measured'",
+        "If so, declare 0 as a missing code in that site's settings.",
+    )
+    for site, (low, high) in _out_of_scale(column).items():
+        yield from finding(
+            (site,),
+            f"lies mostly between {number_text(low)} and {number_text(high)}, apart from the other sites' values",
+            "If it is in another unit there, convert it.",
+        )
+    yield from finding(
+        _own_categories(column),
+        "has no category in common with the other sites",
+        "If it is coded differently there, map its categories in that site's settings.",
+    )
+
+
+def _odd_zeros(column: SharedColumn) -> tuple[str, ...]:
+    """Zeros at one site, where another has none and nobody's usual values come near 0."""
+    bulks = [own.bulk for own in column.varied.values() if own.bulk]
+    if not any(own.zeros == 0 for own in column.varied.values()) or any(high > 7 * low for low, high in bulks):
+        return ()
+    return tuple(site for site, own in column.varied.items() if own.zeros and own.bulk)
+
+
+def _out_of_scale(column: SharedColumn) -> dict[str, tuple[float, float]]:
+    """Sites whose bulk overlaps that of fewer than half of the others."""
+    bulks = {site: own.bulk for site, own in column.varied.items() if own.bulk}
+    meets = {site: sum(a < d and c < b for c, d in bulks.values()) - 1 for site, (a, b) in bulks.items()}
+    return {site: bulks[site] for site, count in meets.items() if count < (len(bulks) - 1) / 2}
+
+
+def _own_categories(column: SharedColumn) -> tuple[str, ...]:
+    named = {site: set(map(label_key, own.categories)) for site, own in column.at.items() if own.categories}
+    if not column.has_text or len(named) < 2:
+        return ()
+    return tuple(
+        site
+        for site, keys in named.items()
+        if len(keys) > 1 and not any(keys & other for name, other in named.items() if name != site)
+    )
+
+
+def own_classes(target: str, descriptions: Mapping[str, Description]) -> Iterator[Finding]:
+    named = {site: set(map(label_key, own.classes)) for site, own in descriptions.items() if own.classes}
+    for site, keys in named.items():
+        others = [other for name, other in named.items() if name != site]
+        if len(keys) > 1 and any(len(other) > 1 for other in others) and not any(keys & other for other in others):
+            fix = "If its classes are coded differently there, map them in that site's settings."
+            yield Finding(sites=(site,), column=target, problem="has no class in common with the other sites", fix=fix)

@@ -1,0 +1,78 @@
+"""One list of variables and classes from the sites' descriptions, matched by name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from rulemesh.contents.answers import ColumnDescription, Description
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
+
+MOST_CATEGORIES = 200
+
+
+def one_spelling(names: Iterable[str], key: Callable[[str], str] = label_key) -> tuple[str, ...]:
+    """Each name once, as most sites spell it; in a tie, the plainest spelling."""
+    chosen: dict[str, str] = {}
+    for name, _ in sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0] != key(pair[0]), pair[0])):
+        chosen.setdefault(key(name), name)
+    return tuple(chosen[name] for name in sorted(chosen))
+
+
+@dataclass(frozen=True)
+class SharedColumn:
+    """One column as the sites that have it describe it."""
+
+    name: str
+    at: dict[str, ColumnDescription]
+    everywhere: bool
+
+    @property
+    def filled(self) -> dict[str, ColumnDescription]:
+        return {site: column for site, column in self.at.items() if column.filled}
+
+    @property
+    def has_text(self) -> bool:
+        return any(column.kind == "category" for column in self.filled.values())
+
+    @property
+    def varied(self) -> dict[str, ColumnDescription]:
+        return {site: column for site, column in self.filled.items() if column.variety == "many"}
+
+    @property
+    def is_measurement(self) -> bool:
+        """Takes many values at some site. Where it is mostly 0 even there, a site of zeros is no surprise."""
+        return any(column.zeros < 0.5 for column in self.varied.values())
+
+    @property
+    def unmeasured_at(self) -> tuple[str, ...]:
+        constant = (site for site, column in self.filled.items() if column.variety == "one" and not column.real)
+        return tuple(constant) if self.is_measurement else ()
+
+    @property
+    def whole(self) -> bool:
+        return all(column.whole for site, column in self.filled.items() if site not in self.unmeasured_at)
+
+    def variable(self, declared: Variable | None) -> Variable:
+        gaps = not self.everywhere or bool(self.unmeasured_at) or any(c.filled < 1 for c in self.at.values())
+        if declared is None:
+            declared = CategoryVariable(name=self.name) if self.has_text else NumberVariable(name=self.name)
+        if isinstance(declared, CategoryVariable) and not declared.categories:
+            named = [category for column in self.at.values() for category in column.categories]
+            votes = Counter(map(label_key, named))
+            kept = set(sorted(votes, key=lambda key: (-votes[key], key))[:MOST_CATEGORIES])
+            categories = one_spelling(name for name in named if label_key(name) in kept)
+            declared = declared.model_copy(update={"categories": categories})
+        return declared.model_copy(update={"sometimes_missing": gaps})
+
+
+def shared_columns(descriptions: Mapping[str, Description]) -> dict[str, SharedColumn]:
+    """Under their keys, in the order of these."""
+    found: defaultdict[str, dict[str, ColumnDescription]] = defaultdict(dict)
+    for site, description in descriptions.items():
+        for column in description.columns:
+            found[column_key(column.name)][site] = column
+    return {
+        key: SharedColumn(one_spelling((c.name for c in at.values()), column_key)[0], at, len(at) == len(descriptions))
+        for key, at in sorted(found.items())
+    }

@@ -1,0 +1,78 @@
+"""A site's rows, as one task sees them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulemesh.contents.agreement import Agreement
+from rulemesh.contents.options import Learner
+from rulemesh.contents.task import Limits
+from rulemesh.fuzzy.columns import Column, Floats, Ints, Numbers
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.vocabulary import Vocabulary, match_labels
+from rulemesh.tables.table import Table
+
+
+@dataclass(frozen=True)
+class OwnWay:
+    """How a site's settings say that it makes its member of a committee."""
+
+    learner: Learner | None = None
+    offer: Model | None = None
+    """A ready rule set, to stand in place of a mined one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows whose class is one of the agreed ones."""
+
+    vocabulary: Vocabulary
+    classes: tuple[str, ...]
+    columns: dict[str, Column]
+    """The target is among them, so that there is always a column to give the length."""
+    labels: Ints
+    """Each row's place in `classes`."""
+    places: Ints
+    """Each row's place in the site's table."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Variables by rows, in the precision that learners search in."""
+        return self.vocabulary.encode(self.columns, np.float32)
+
+
+def is_constant(column: Column) -> bool:
+    values = (column.values if isinstance(column, Numbers) else column.codes)[column.known()]
+    return len(values) > 0 and bool(values.min() == values.max())
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """What a grant unlocks: the permitted columns, and which of the rows are for learning and for scoring."""
+
+    site: str
+    table: Table
+    target: str
+    training: Ints
+    held_out: Ints
+    limits: Limits
+
+    def sample(self, agreement: Agreement, held_out: bool = False) -> Sample:
+        places = self.held_out if held_out else self.training
+        labels = match_labels(self.table.column(self.target), agreement.classes)
+        places = places[labels[places] >= 0]
+        unmeasured = {
+            key
+            for key in map(column_key, agreement.measurements)
+            if key in self.table.columns
+            and key not in self.table.real_constants
+            and is_constant(self.table.columns[key])
+        }
+        table = self.table if len(places) == len(self.table) else self.table.take(places)
+        columns = {key: column for key, column in table.columns.items() if key not in unmeasured}
+        return Sample(agreement.vocabulary, agreement.classes, columns, labels[places], places)
