@@ -7,11 +7,13 @@ import numpy as np
 from rulemesh.contents.task import Bid, Holdout, Seat, Task
 from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Categories, Ints
+from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key
 from rulemesh.guard.blur import Blur
 from rulemesh.guard.credentials import Credentials
 from rulemesh.guard.handle import Handle
 from rulemesh.guard.masks import Masks
+from rulemesh.guard.offers import publishable
 from rulemesh.guard.outlet import Outlet, Released
 from rulemesh.guard.policy import Policy
 from rulemesh.guard.records import Records
@@ -56,6 +58,16 @@ class Gate:
             released = outlet.release("join", self.credentials.sign(seat, task) if self.credentials else seat)
         return Handle(rows, released, self.policy, Blur(self.secret, rows.limits), masks, outlet, self.credentials)
 
+    def publish(self, model: Model, user: str) -> Released[Model]:
+        """A rule set that a person built at this site, made fit to leave it. Raises `Refusal`."""
+        task = Task(user=user, target=model.target, purpose="evaluate", model=model)
+        outlet = Outlet(self.site, task, self.records)
+        with outlet.refusals("publish"):
+            self.policy.admit_target(model.target)
+            table = self._shared(model.target)
+            rows = Rows(self.site, table, model.target, np.arange(len(table)), np.arange(0), self.policy.limits())
+            return outlet.release("publish", publishable(model, rows))
+
     def notes(self, target: str) -> list[str]:
         """For the site's own operator: what a task on this target will not use or not name."""
         classes = self.table.column(target).as_categories()
@@ -67,8 +79,8 @@ class Gate:
                 counts = np.bincount(column.codes[column.known()])
                 if rare := np.count_nonzero((counts > 0) & (counts < self.policy.cohort)):
                     notes.append(
-                        f"Values of {column.name} that fewer than {self.policy.cohort} rows share are not named by this "
-                        f"site: {rare}. Their rows still count if another site names them."
+                        f"Values of {column.name} that fewer than {self.policy.cohort} rows share are not named by "
+                        f"this site: {rare}. Their rows still count if another site names them."
                     )
         return notes
 

@@ -142,7 +142,7 @@ class Handle:
         return np.concatenate([np.empty(0), *parts])
 
     def _offer(self, draft: OfferDraft) -> Offer:
-        """Each weight and each accuracy depends on the classes. A front that the allowance cannot pay for stays here."""
+        """Each weight and accuracy depends on the classes. A front that the allowance cannot pay for stays here."""
         sample = self._sample(held_out=False)[0]
         rule_set = cleared(draft.rule_set, sample, self._policy)
         self._spend(len(rule_set.rules), held_out=False)

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from rulemesh.contents.agreement import Agreement
 from rulemesh.contents.task import Limits
+from rulemesh.errors import Refusal
+from rulemesh.fuzzy.columns import Column
 from rulemesh.fuzzy.memberships import Firing
+from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.rules import Condition, Rule, RuleSet
 from rulemesh.fuzzy.terms import Category, Gaussian, Presence, Term, Trapezoid
-from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable, Vocabulary, match_labels, round_to
 from rulemesh.learners.drafts import cohorts
-from rulemesh.learners.rows import Sample
+from rulemesh.learners.rows import Rows, Sample
 
 WEIGHT_STEP = 0.05
 
@@ -25,6 +31,46 @@ def cleared(rule_set: RuleSet, sample: Sample, limits: Limits) -> RuleSet:
         classes[key]: _weight(w, limits) for c, w in rule_set.defaults.items() if (key := label_key(c)) in classes
     }
     return rule_set.model_copy(update={"rules": rules, "defaults": defaults})
+
+
+def publishable(model: Model, rows: Rows) -> Model:
+    """A model with a vocabulary of the site's own making: that is rounded and rid of rare names first."""
+    classes = _without_rare(model.classes, rows.table.column(model.target), rows.limits)
+    if len(classes) < 2:
+        raise Refusal("cohort", "too few of its rows have the model's classes for it to name two of them")
+    shared = [v for v in model.used_vocabulary().variables if column_key(v.name) in rows.table.columns]
+    vocabulary = Vocabulary(variables=tuple(_coarse(variable, model, rows) for variable in shared))
+    sample = rows.sample(Agreement(vocabulary=vocabulary, classes=classes))
+    members = [
+        member.model_copy(update={"rule_set": cleared(member.rule_set, sample, rows.limits)})
+        for member in model.members
+    ]
+    return Model(
+        target=model.target,
+        classes=classes,
+        members=tuple(members),
+        combine=model.combine,
+        threshold=model.threshold if classes == model.classes else None,
+        vocabulary=vocabulary.only(set().union(*(member.rule_set.variables() for member in members))),
+    )
+
+
+def _without_rare(labels: tuple[str, ...], column: Column, limits: Limits) -> tuple[str, ...]:
+    """A name that no row here has did not come from this table, and may stay."""
+    codes = match_labels(column, labels)
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+    return tuple(label for label, count in zip(labels, counts, strict=True) if not 0 < count < limits.cohort)
+
+
+def _coarse(variable: Variable, model: Model, rows: Rows) -> Variable:
+    if isinstance(variable, CategoryVariable):
+        categories = _without_rare(variable.categories, rows.table.column(variable.name), rows.limits)
+        return CategoryVariable(name=variable.name, categories=categories)
+    terms = [c.term for rule in model.rules for c in rule.conditions if c.variable == variable.name]
+    points = [point for term in terms if isinstance(term, Trapezoid | Gaussian) for point in term.breakpoints]
+    low, high = variable.span if variable.has_words else (min(points, default=0), max(points, default=0))
+    anchors = sorted({round_to(end, (high - low) / 10 or 1) for end in (low, high)})
+    return NumberVariable(name=variable.name, unit=variable.unit, anchors=tuple(anchors) if len(anchors) > 1 else ())
 
 
 def _in_vocabulary(rule_set: RuleSet, sample: Sample, limits: Limits) -> Iterator[Rule]:

@@ -32,8 +32,7 @@ class Policy(Limits):
         """Everything that can be decided without looking at the table."""
         if self.users is not None and task.user not in self.users:
             raise Refusal("users", f"it does not serve the user {task.user!r}")
-        if not _listed(task.target, self.targets):
-            raise Refusal("targets", f"it does not allow {task.target!r} as a target")
+        self.admit_target(task.target)
         wanted = task.model.used_vocabulary().by_name() if task.model else task.study.columns or ()
         for column in wanted:
             if not self.shares(column):
@@ -44,6 +43,10 @@ class Policy(Limits):
             self.admit_length(task.options.max_conditions)
         if self.rules_only and _needs_figures(task):
             raise Refusal("rules_only", "it gives one rule set and no figures, so no consensus, merging or scoring")
+
+    def admit_target(self, target: str) -> None:
+        if not _listed(target, self.targets):
+            raise Refusal("targets", f"it does not allow {target!r} as a target")
 
     def admit_length(self, conditions: int) -> None:
         if conditions > self.max_conditions:

@@ -100,7 +100,7 @@ def _anchored(
             continue
         ends = np.cumsum([len(own) - 1 for own in edges.values()])
         for name, own_counts in zip(edges, np.split(counts, ends[:-1]), strict=True):
-            spreads[name].learn(own_counts)
+            spreads[name].learn(np.array(edges[name]), own_counts)
     return [
         variable.model_copy(update={"anchors": spreads[variable.name].anchors()})
         if variable.name in spreads
