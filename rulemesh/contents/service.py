@@ -1,13 +1,212 @@
 """What agents say to one another around a task."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from rulemesh.contents.base import Content, Sentence
+from pydantic import Field
+
+from rulemesh.contents.base import MOST_SITES, Content, Sentence, TaskId
+from rulemesh.contents.rounds import Progress, Result
+from rulemesh.contents.task import Task
+from rulemesh.fuzzy.frozen import Frozen, Name
+from rulemesh.fuzzy.model import Model
+
+ModelName: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
+Instance: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+"""Drawn afresh each time that a site starts."""
+Step: TypeAlias = Literal["bid", "join"]
+Status: TypeAlias = Literal["queued", "waiting", "running", "done", "failed", "cancelled"]
 
 
 class Reason(Content):
+    """Why an agent refuses, fails, rejects, cancels or does not understand."""
+
     kind: Literal["reason"] = "reason"
     text: Sentence
+    policy: Name | None = None
+    """The policy that applied, if this is a refusal."""
 
 
-ServiceContent: TypeAlias = Reason
+# Between a site and the mediator
+
+
+class Register(Content):
+    """A site is there. It says so again every few seconds."""
+
+    kind: Literal["register"] = "register"
+    instance: Instance
+    tasks: tuple[TaskId, ...] = Field((), max_length=1000)
+    """Those that it has bid for or is working on."""
+    renewal: bool = False
+
+
+class Registered(Content):
+    kind: Literal["registered"] = "registered"
+    over: tuple[TaskId, ...] = Field((), max_length=1000)
+    """Those of its tasks that the site can forget."""
+    renewal: bool = False
+
+
+class Deregister(Content):
+    kind: Literal["deregister"] = "deregister"
+    instance: Instance
+
+
+class Call(Content):
+    """A call for bids. It is meant for one run of a site, so a site that has restarted ignores an old one."""
+
+    kind: Literal["call"] = "call"
+    task: Task
+    instance: Instance
+
+
+class Award(Content):
+    kind: Literal["award"] = "award"
+    task: TaskId
+
+
+class Cancel(Content):
+    """From a user to the mediator, or from the mediator to a site."""
+
+    kind: Literal["cancel"] = "cancel"
+    task: TaskId
+
+
+class Report(Content):
+    """An exchange between a site's two agents, told to the mediator for its traces."""
+
+    kind: Literal["report"] = "report"
+    task: TaskId
+    step: Step
+    refusal: Reason | None = None
+
+
+# Between a site's mining agent and its data agent
+
+
+class Access(Content):
+    kind: Literal["access"] = "access"
+    task: Task
+    step: Step
+    busy: bool = False
+
+
+class Grant(Content):
+    """What was granted, a bid or a handle, is passed in memory."""
+
+    kind: Literal["grant"] = "grant"
+    task: TaskId
+    step: Step
+
+
+# Between a user and the mediator
+
+
+class Submit(Content):
+    kind: Literal["submit"] = "submit"
+    task: Task
+    name: ModelName | None = None
+    """What to call the model. The mediator makes a name up if none is given."""
+    most_sites: int | None = Field(None, ge=1, le=MOST_SITES)
+    """Accept only this many bids, the best ones."""
+
+
+class TaskState(Content):
+    kind: Literal["task-state"] = "task-state"
+    id: TaskId
+    user: Name
+    purpose: Literal["train", "check", "evaluate"]
+    target: Name
+    learner: Name
+    status: Status
+    submitted: float
+    """Seconds since 1970, as all times are."""
+    finished: float | None = None
+    sites: tuple[Name, ...] = ()
+    """Those that take part."""
+    waiting_for: tuple[Name, ...] = ()
+    """The sites whose operators have yet to approve."""
+    rounds: int = 0
+    name: ModelName | None = None
+    """The name that the model has, or will have."""
+    error: str | None = Field(None, max_length=100_000)
+
+    @property
+    def over(self) -> bool:
+        return self.status in ("done", "failed", "cancelled")
+
+
+class Follow(Content):
+    kind: Literal["follow"] = "follow"
+    task: TaskId
+    after: int = Field(0, ge=0)
+    """How many items of progress the user has had."""
+    renewal: bool = False
+
+
+class News(Content):
+    kind: Literal["news"] = "news"
+    state: TaskState
+    after: int = Field(ge=0)
+    """How many items of progress came before these."""
+    progress: tuple[Progress, ...] = ()
+    result: Result | None = None
+
+
+class Look(Content):
+    """Answered with a `Directory`, a `ModelList` or a `TaskList`."""
+
+    kind: Literal["look"] = "look"
+    at: Literal["sites", "models", "tasks"]
+
+
+class Fetch(Content):
+    kind: Literal["fetch"] = "fetch"
+    name: Name
+
+
+class AgentState(Frozen):
+    role: Literal["mediator", "data", "mining", "user"]
+    name: str = Field(max_length=300)
+    jid: str
+    up: bool
+    doing: Sentence
+    seen: float | None = None
+    """When the mediator last heard from it."""
+
+
+class Directory(Content):
+    kind: Literal["directory"] = "directory"
+    agents: tuple[AgentState, ...]
+
+
+class ModelEntry(Frozen):
+    name: ModelName
+    task: TaskId
+    user: Name
+    created: float
+    target: Name
+    learner: Name
+    rules: int
+    sites: tuple[Name, ...]
+
+
+class ModelList(Content):
+    kind: Literal["model-list"] = "model-list"
+    models: tuple[ModelEntry, ...]
+
+
+class NamedModel(Content):
+    kind: Literal["named-model"] = "named-model"
+    name: ModelName
+    model: Model
+
+
+class TaskList(Content):
+    kind: Literal["task-list"] = "task-list"
+    tasks: tuple[TaskState, ...]
+
+
+_WithSites: TypeAlias = Register | Registered | Deregister | Call | Award | Report | Access | Grant
+_FromUsers: TypeAlias = Submit | Follow | Look | Fetch
+_ToUsers: TypeAlias = TaskState | News | Directory | ModelList | NamedModel | TaskList
+ServiceContent: TypeAlias = Reason | Cancel | _WithSites | _FromUsers | _ToUsers

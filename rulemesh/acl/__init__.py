@@ -1,0 +1,1 @@
+"""The FIPA-ACL envelope, and how it is written on the wire."""

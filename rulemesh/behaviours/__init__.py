@@ -1,0 +1,1 @@
+"""The FIPA interaction protocols, and the part that each role plays in them."""
