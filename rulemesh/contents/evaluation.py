@@ -2,20 +2,127 @@
 
 from typing import Literal, TypeAlias
 
-from rulemesh.contents.answers import Sums
-from rulemesh.contents.base import Question
-from rulemesh.fuzzy.frozen import Frozen
+from pydantic import Field
+
+from rulemesh.contents.answers import OwnFigures, Share, Sums
+from rulemesh.contents.base import MOST_CLASSES, MOST_SITES, Question, Sentence
+from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.fuzzy.model import Model
 
+MOST_BINS = 1000
 
-class Score(Question):
-    kind: Literal["score"] = "score"
+
+class _AboutModel(Question):
     model: Model
+    bins: int = Field(ge=0, le=MOST_BINS)
+    """Into how many stretches the predicted probabilities are cut for the curves. With 0 there are no curves."""
+
+    def longest_rule(self) -> int:
+        return max((len(rule.conditions) for rule in self.model.rules), default=0)
+
+
+class Score(_AboutModel):
+    """How does the model do on the held-out rows? The answers are only ever added up."""
+
+    kind: Literal["score"] = "score"
+    rules: int = Field(ge=0)
+    """How many of the model's rules, from the first, are to have their support and confidence measured."""
     answered_by = Sums
 
 
+class ScoreOwn(_AboutModel):
+    """The same, to be shown under the site's name."""
+
+    kind: Literal["score-own"] = "score-own"
+    answered_by = OwnFigures
+
+
+ScoringQuestion: TypeAlias = Score | ScoreOwn
+
+Basis: TypeAlias = Literal[
+    "held-out", "cross-validation", "leave-one-site-out", "declared-new", "unverified", "training"
+]
+BASES: dict[Basis, str] = {
+    "held-out": "Held-out rows, which the model did not learn from",
+    "cross-validation": "Cross-validation: each row was scored by a model that did not learn from it",
+    "leave-one-site-out": "Leave one site out: each site was scored by a model that the others learnt",
+    "declared-new": "Rows that the user declares to be new to the model",
+    "unverified": "Rows that the model may have learnt from, so the figures may flatter it",
+    "training": "Rows of sites that trained the model, so the figures flatter it",
+}
+"""What to tell a reader about the rows behind the figures."""
+
+
+class Estimate(Frozen):
+    """A share with its 95% interval, which allows for the blur as well as for sampling."""
+
+    value: Share
+    low: Share
+    high: Share
+    rows: int = Field(ge=0)
+    """About how many rows it is a share of."""
+
+
+class CalibrationPoint(Frozen):
+    predicted: Share
+    observed: Estimate
+
+
+class ClassScores(Frozen):
+    """One class against the rest. A measure is None where the rows cannot give it."""
+
+    label: Name
+    sensitivity: Estimate | None = None
+    specificity: Estimate | None = None
+    auc: Estimate | None = None
+    roc: tuple[tuple[Share, Share], ...] = Field((), max_length=MOST_BINS)
+    """From (0, 0) to (1, 1): one less the specificity, and the sensitivity."""
+    calibration: tuple[CalibrationPoint, ...] = Field((), max_length=MOST_BINS)
+
+
+class Scores(Frozen):
+    """A rejected row counts as wrong. `auc` and `brier` are means over the classes."""
+
+    rows: int = Field(ge=0)
+    accuracy: Estimate
+    rejected: Estimate
+    balanced_accuracy: Estimate | None = None
+    auc: Estimate | None = None
+    brier: Estimate | None = None
+    classes: tuple[ClassScores, ...] = Field(max_length=MOST_CLASSES)
+
+    def of(self, label: str) -> ClassScores:
+        return next(scores for scores in self.classes if scores.label == label)
+
+
+class SiteScores(Frozen):
+    site: Name
+    rows: int = Field(ge=0)
+    scores: Scores | None = None
+    withheld: Sentence = ""
+    """Why there are no scores."""
+
+
+class RuleScores(Frozen):
+    support: Estimate
+    """The rule's mean firing over all rows."""
+    confidence: Estimate
+    """The share of that firing which falls on rows of the rule's class."""
+
+
 class Evidence(Frozen):
-    pass
+    """What users and the mediator's store get of an evaluation: rounded measures, and never the sites' figures."""
 
+    version: Literal[1] = 1
+    basis: Basis
+    blurred: bool
+    overall: Scores | None
+    """None if no site could give figures; the notes then say why."""
+    sites: tuple[SiteScores, ...] = Field((), max_length=MOST_SITES)
+    rules: tuple[RuleScores | None, ...] = ()
+    """In the order of `Model.rules`; None for a rule that covers too few rows, or that the allowance did not reach."""
+    notes: tuple[Sentence, ...] = ()
 
-ScoringQuestion: TypeAlias = Score
+    @property
+    def may_flatter(self) -> bool:
+        return self.basis in ("training", "unverified")

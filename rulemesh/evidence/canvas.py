@@ -1,0 +1,102 @@
+"""A small SVG chart with two axes. Colours come from the page's CSS variables, and all text is escaped."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+
+from rulemesh.fuzzy.names import printable
+
+INK = "var(--plot-ink, #4b5563)"
+GRID = "var(--plot-grid, #e5e7eb)"
+_SERIES = ("#2563eb", "#d9620f", "#0d9467", "#a23dc4", "#c92a4b", "#0e8aa8")
+
+_WIDTH, _LEFT, _RIGHT, _TOP, _BELOW, _LEGEND_LINE = 340, 48, 326, 10, 40, 16
+_LONGEST_LABEL = 48
+
+
+def colour(series: int) -> str:
+    place = series % len(_SERIES)
+    return f"var(--plot-{place + 1}, {_SERIES[place]})"
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float = 0
+    high: float = 1
+    whole: bool = False
+
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
+    def ticks(self) -> list[float]:
+        rough = max((self.high - self.low) / 6, self.whole)
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        return [step * at for at in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
+
+
+class Canvas:
+    def __init__(self, title: str, across: Axis, up: Axis, height: int) -> None:
+        self._title, self._across, self._up = title, across, up
+        self._bottom = _TOP + height
+        self._parts: list[str] = []
+        self._legend_lines = 0
+        self._draw_axes()
+
+    def line(self, points: Iterable[tuple[float, float]], stroke: str, width: float = 2, dashed: bool = False) -> None:
+        dashes = ' stroke-dasharray="4 4"' * dashed
+        self._parts.append(
+            f'<polyline points="{self._path(points)}" fill="none" stroke="{stroke}" stroke-width="{width}" '
+            f'stroke-linejoin="round"{dashes}/>'
+        )
+
+    def area(self, points: Iterable[tuple[float, float]], fill: str) -> None:
+        self._parts.append(f'<polygon points="{self._path(points)}" fill="{fill}" fill-opacity="0.09"/>')
+
+    def dot(self, x: float, y: float, fill: str, hint: str) -> None:
+        self._parts.append(
+            f'<circle cx="{self._x(x)}" cy="{self._y(y)}" r="3.5" fill="{fill}"><title>{_safe(hint)}</title></circle>'
+        )
+
+    def legend(self, label: str, fill: str) -> None:
+        y = self._bottom + _BELOW + _LEGEND_LINE * self._legend_lines + 11
+        self._parts.append(f'<rect x="{_LEFT}" y="{y - 6}" width="14" height="4" rx="2" fill="{fill}"/>')
+        self._text(label, f'x="{_LEFT + 20}" y="{y}"')
+        self._legend_lines += 1
+
+    def svg(self) -> str:
+        height = self._bottom + _BELOW + _LEGEND_LINE * self._legend_lines
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="plot" viewBox="0 0 {_WIDTH} {height}" role="img" '
+            f'aria-label="{_safe(self._title)}" font-size="11" fill="{INK}">{"".join(self._parts)}</svg>'
+        )
+
+    def _draw_axes(self) -> None:
+        across, up = self._across, self._up
+        for tick in across.ticks():
+            self.line([(tick, up.low), (tick, up.high)], GRID, 1)
+            self._text(f"{tick:.6g}", f'x="{self._x(tick)}" y="{self._bottom + 15}" text-anchor="middle"')
+        for tick in up.ticks():
+            self.line([(across.low, tick), (across.high, tick)], GRID, 1)
+            self._text(f"{tick:.6g}", f'x="{_LEFT - 6}" y="{self._y(tick) + 4}" text-anchor="end"')
+        self._text(across.label, f'x="{(_LEFT + _RIGHT) / 2}" y="{self._bottom + 32}" text-anchor="middle"')
+        self._text(up.label, f'transform="translate(12 {(_TOP + self._bottom) / 2}) rotate(-90)" text-anchor="middle"')
+
+    def _text(self, text: str, placement: str) -> None:
+        short = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+        self._parts.append(f"<text {placement}>{_safe(short)}</text>")
+
+    def _path(self, points: Iterable[tuple[float, float]]) -> str:
+        return " ".join(f"{self._x(x)},{self._y(y)}" for x, y in points)
+
+    def _x(self, value: float) -> float:
+        return round(_LEFT + (_RIGHT - _LEFT) * self._across.share(value), 1)
+
+    def _y(self, value: float) -> float:
+        return round(self._bottom - (self._bottom - _TOP) * self._up.share(value), 1)
+
+
+def _safe(text: str) -> str:
+    return escape(printable(text))

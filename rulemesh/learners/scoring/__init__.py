@@ -1,0 +1,1 @@
+"""Scoring a model on rows that stay at their sites."""

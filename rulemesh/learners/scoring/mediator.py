@@ -1,0 +1,2 @@
+def gather_evidence(*args):
+    raise NotImplementedError
