@@ -34,7 +34,7 @@ class Embedded:
 
 @asynccontextmanager
 async def embedded_server(watch: Callable[[bytes], None] | None = None) -> AsyncIterator[Embedded]:
-    """A server on a free port, with a throwaway authority and passwords. `watch` is shown each stanza that it relays."""
+    """A server on a free port, with a throwaway authority and passwords. `watch` is shown each relayed stanza."""
     authority = new_authority()
     passwords: dict[str, str] = {}
 
