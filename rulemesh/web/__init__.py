@@ -1,0 +1,1 @@
+"""The pages: the mediator's dashboard, a site's own page and the studio, on one base."""

@@ -1,0 +1,117 @@
+// The pieces that every page is made of.
+
+import { classColour, h } from "./dom.js";
+import { icon } from "./icons.js";
+
+const STATUS = {
+  live: ["Live", "good"],
+  lost: ["Reconnecting", "bad", "The connection to Rulemesh is lost, so this page may be out of date. Trying again…"],
+  locked: ["Locked", "bad", "Rulemesh was started again with a new token. Open the address that it printed."],
+};
+
+function toggleTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  root.dataset.theme = next === system ? "" : next;
+  localStorage.setItem("theme", root.dataset.theme);
+  dispatchEvent(new Event("themechange"));
+}
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => dispatchEvent(new Event("themechange")));
+
+/** The bar across the top: the brand, the page's name, whatever the page adds, and the switch of theme. */
+export const topBar = (name, ...children) =>
+  h(
+    "header.top-bar",
+    h(".brand", h("img", { src: "/shared/logo.svg", alt: "" }), h("strong", "Rulemesh"), name && h("span", name)),
+    children,
+    iconButton("theme", "Switch between light and dark", toggleTheme),
+  );
+
+/** A badge for the top bar and a banner for below it. Give `show` to `listen`. */
+export function connection() {
+  const light = h("span.status", { role: "status" }, "Connecting");
+  const banner = h(".banner", { role: "alert", hidden: true });
+  function show(status) {
+    const [label, tone, explanation] = STATUS[status];
+    if (light.textContent === label) return;
+    light.textContent = label;
+    light.className = `status ${tone}`;
+    banner.textContent = explanation ?? "";
+    banner.hidden = !explanation;
+    document.body.classList.toggle("offline", status !== "live");
+  }
+  return { light, banner, show };
+}
+
+export const iconButton = (name, label, onclick, attributes = {}) =>
+  h("button.quiet.square", { type: "button", "aria-label": label, title: label, onclick, ...attributes }, icon(name));
+
+/** Tones are "good", "warn", "bad" and "accent". */
+export const badge = (text, tone) => h("span.badge", { class: tone }, text);
+
+export const classChip = (label, place) => h("span.class-chip", { style: { "--colour": classColour(place) } }, label);
+
+export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
+
+/** Choices are values, or pairs of a value and its label. */
+export const options = (choices) =>
+  choices.map((choice) => [choice].flat()).map(([value, label]) => h("option", { value }, label ?? value));
+
+export const card = (title, ...children) => h("section.card", h("header", h("h2", title)), h(".card-body", children));
+
+export const empty = (name, title, ...text) => h(".empty", icon(name), h("h2", title), h("p", text));
+
+export const note = (tone, ...text) =>
+  h(".note", { class: tone }, icon(tone === "good" ? "check" : "alert"), h("div", text));
+
+export const meter = (share, tone) => h("span.meter", { class: tone, style: { "--share": Math.min(share, 1) } });
+
+/** Pairs of a name and a value; those without a value are left out. */
+export const facts = (pairs) =>
+  h(
+    "dl.facts",
+    pairs.filter(([, value]) => value || value === 0).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
+
+export function toast(message, tone) {
+  const shelf = document.querySelector(".toasts") ?? document.body.appendChild(h(".toasts", { role: "alert" }));
+  if ([...shelf.children].some((other) => other.textContent === message)) return;
+  const element = shelf.appendChild(h(".toast", { class: tone }, message));
+  setTimeout(() => element.remove(), tone === "bad" ? 9000 : 4000);
+}
+
+/** Wraps a handler so that its failure is shown to the user. */
+export const attempt =
+  (action) =>
+  async (...given) => {
+    try {
+      return await action(...given);
+    } catch (error) {
+      if (error.name !== "AbortError") toast(error.message, "bad");
+      if (error instanceof TypeError) throw error;
+    }
+  };
+
+/** Resolves to whether the user agreed. */
+export function confirmed(title, text, action) {
+  return new Promise((resolve) => {
+    const onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+    const dialog = h(
+      "dialog",
+      { onclose, "aria-label": title },
+      h("h2", title),
+      h("p", text),
+      h(
+        "footer",
+        h("button", { onclick: () => dialog.close() }, "Go back"),
+        h("button.danger", { onclick: () => dialog.close("yes") }, action),
+      ),
+    );
+    document.body.appendChild(dialog).showModal();
+  });
+}
