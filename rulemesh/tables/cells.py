@@ -1,0 +1,197 @@
+"""From a column's cells to numbers or categories. Each different spelling is looked at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NoReturn, TypeAlias
+
+import numpy as np
+
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Categories, Column, Flags, Floats, Ints, Numbers
+from rulemesh.fuzzy.names import label_key, number_text
+from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable
+from rulemesh.tables import screening
+from rulemesh.tables.spelling import MISSING_WORDS, Mark, evident_mark, number, tidy
+
+LONGEST_NAME = 300
+_FEW = 10
+_GLANCE = 2000
+_QUANTITY = re.compile(r"[<>≤≥~]? ?[+-]?[\d.,]+( [^\W\d][^ ]{0,9}| ?(%|[mkµ]?g|[cm]?m|[dm]?l))|[<>≤≥]=? ?[\d.,]+")
+
+
+@dataclass(frozen=True, eq=False)
+class Spelled:
+    """Cells as they were written: `codes` index `texts`, and -1 is an empty cell."""
+
+    codes: Ints
+    texts: Sequence[str]
+    categorical: bool = False
+    """The source itself says that these are categories."""
+
+
+Cells: TypeAlias = Floats | Spelled
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where cells come from."""
+
+    source: str
+    rows: Ints | range
+    """The number by which the owner finds each row."""
+    mark: Mark | None = "."
+    """The decimal mark of a column that does not show its own. None if the source leaves it open."""
+    mark_is_set: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnReader:
+    """One column, and what the settings say about it."""
+
+    name: str
+    origin: Origin
+    replace: dict[str, str] = field(default_factory=dict)
+    """By `label_key`."""
+    missing: tuple[str, ...] = ()
+    factor: float = 1
+    categorical: bool = False
+    screened: bool = True
+
+    def infer(self, cells: Cells) -> Column | str:
+        """The column in the kind that its cells suggest, or the reason to leave it out."""
+        if not isinstance(cells, Spelled) and not (self.replace or self.categorical):
+            return self._screened(self._measured(cells))
+        words = _Words(self, cells)
+        labels = words.labels()
+        mostly_numbers = np.count_nonzero(words.glance) > len(words.glance) / 2
+        if self.screened and not (mostly_numbers and words.all_numbers()):
+            if reason := screening.screen_labels(self.name, labels, words.filled):
+                return reason
+        if not (self.categorical or words.declared):
+            if words.is_measurement():
+                return self._screened(self._measured(words.numbers()))
+            if self.screened and screening.too_varied(len(labels), words.filled):
+                return screening.FREE_TEXT
+        return words.categories()
+
+    def expect(self, cells: Cells, variable: Variable) -> Column:
+        """The column in the kind that a model needs."""
+        if not isinstance(cells, Spelled) and not self.replace:
+            return self._measured(cells)
+        if isinstance(variable, CategoryVariable):
+            return _Words(self, cells, variable.categories).categories()
+        return self._measured(_Words(self, cells).numbers())
+
+    def refuse(self, row: int, value: str, problem: str, fix: str) -> NoReturn:
+        shown = value if len(value) <= 60 else f"{value[:60]}..."
+        where = f"{self.origin.source}, row {self.origin.rows[row]}, column {self.name!r}"
+        raise TableError(f"{where}: {shown!r} {problem}. {fix}", f"column {self.name!r} holds a value that {problem}")
+
+    def _screened(self, column: Numbers) -> Numbers | str:
+        return (self.screened and screening.screen_numbers(self.name, column.values)) or column
+
+    def _measured(self, values: Floats) -> Numbers:
+        if (endless := np.isinf(values)).any():
+            row = int(endless.argmax())
+            self.refuse(row, str(values[row]), "is not a finite number", "Correct the cell, or empty it.")
+        if self.missing:
+            values = np.where(np.isin(values, [number(code, ".") for code in self.missing]), np.nan, values)
+        return Numbers(self.name, values if self.factor == 1 else values * self.factor)
+
+
+class _Words:
+    """A column's different spellings once they are tidied and replaced, with "" for those that mean missing."""
+
+    def __init__(self, reader: ColumnReader, cells: Cells, expected: Sequence[str] = ()) -> None:
+        if not isinstance(cells, Spelled):
+            coded = Numbers(reader.name, cells).as_categories()
+            cells = Spelled(coded.codes, coded.labels)
+            self._mark: Mark | None = "."
+        else:
+            self._mark = reader.origin.mark
+        self._reader, self._codes, self.declared = reader, cells.codes, cells.categorical
+        texts = [tidy(text) for text in cells.texts]
+        if reader.replace:
+            texts = [reader.replace.get(label_key(text), text) for text in texts]
+        if reader.missing:
+            codes = set(map(label_key, reader.missing))
+            texts = ["" if label_key(text) in codes else text for text in texts]
+        # Beside "+", a dash is a test's result.
+        absent = MISSING_WORDS - {"-"} if {"+", "-"} & {*expected} or "+" in texts else MISSING_WORDS
+        self._texts = ["" if text.lower() in absent else text for text in texts]
+        self._counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]
+        self._counts[[not text for text in self._texts]] = 0
+        self.filled = int(self._counts.sum())
+
+    def labels(self) -> list[str]:
+        return [self._texts[at] for at in np.flatnonzero(self._counts)]
+
+    @cached_property
+    def glance(self) -> Flags:
+        """Which of the first spellings are numbers, so that a million names need not be parsed."""
+        first = self.labels()[:_GLANCE]
+        mark = evident_mark(first) or "."
+        return ~np.isnan([number(text, mark) for text in first])
+
+    @cached_property
+    def _values(self) -> Floats:
+        texts, scale = self._texts, 1
+        if all(label.endswith("%") for label in self.labels()):  # as a spreadsheet saves a share
+            texts, scale = [text[:-1].strip() for text in texts], 100
+        mark = self._mark if self._reader.origin.mark_is_set else evident_mark(texts[:_GLANCE]) or self._mark
+        values = np.array([number(text, mark or ".") for text in texts])
+        if mark is None:
+            other = np.array([number(text, ",") for text in texts])
+            if (unclear := np.abs(values - other) > 0).any():
+                fix = 'Say decimal = "." or decimal = "," in the table\'s settings, or save it without thousands marks.'
+                self._refuse(unclear, "may have a decimal mark or a thousands mark", fix)
+        return values / scale
+
+    @cached_property
+    def _stray(self) -> Flags:
+        none = np.array([text.lower() == "none" for text in self._texts], bool)
+        stray: Flags = np.isnan(self._values) & (self._counts > 0) & ~none
+        return stray
+
+    def all_numbers(self) -> bool:
+        return not self._stray.any()
+
+    def is_measurement(self) -> bool:
+        """Numbers, perhaps with stray text; not codes such as 1, 2 and "3 or more", which are categories."""
+        first = self.labels()[:_GLANCE]
+        if not first or all(label.endswith("%") and number(label[:-1].strip(), ",") >= 0 for label in first):
+            return True
+        numeric = np.count_nonzero(self.glance) + sum(bool(_QUANTITY.fullmatch(label)) for label in first)
+        if numeric > max(_FEW, len(first) / 2):
+            return True
+        if not self.glance.any() or len(first) == _GLANCE:
+            return False
+        strays = self._counts[self._stray].sum()
+        return bool(strays < 5 and strays <= self.filled / 4)
+
+    def numbers(self) -> Floats:
+        if self._stray.any():
+            fix = "Correct the cell, or list it under `missing` or the column under `categorical` in the table's settings."
+            self._refuse(self._stray, "is not a number", fix)
+        values: Floats = np.append(self._values, np.nan)[self._codes]
+        return values
+
+    def categories(self) -> Categories:
+        """In the order of their keys, each in its commonest spelling, so that the order of the rows is of no account."""
+        if (long := np.array([len(text) > LONGEST_NAME for text in self._texts], bool) & (self._counts > 0)).any():
+            fix = "Shorten it, or list the column under `leave_out` in the table's settings."
+            self._refuse(long, f"is longer than the {LONGEST_NAME} characters that a category may have", fix)
+        keys = [label_key(text) if count else "" for text, count in zip(self._texts, self._counts, strict=True)]
+        spelling: dict[str, str] = {}
+        for at in sorted(np.flatnonzero(self._counts), key=lambda at: (-self._counts[at], self._texts[at])):
+            spelling.setdefault(keys[at], self._texts[at])
+        place = {key: index for index, key in enumerate(sorted(spelling))}
+        codes = np.array([*(place.get(key, -1) for key in keys), -1], np.int32)[self._codes]
+        return Categories(self._reader.name, codes, tuple(spelling[key] for key in place))
+
+    def _refuse(self, faulty: Flags, problem: str, fix: str) -> NoReturn:
+        rows = np.flatnonzero(np.append(faulty, False)[self._codes])
+        others = f"Cells like it in this column: {number_text(len(rows))}. " if len(rows) > 1 else ""
+        self._reader.refuse(int(rows[0]), self._texts[self._codes[rows[0]]], problem, others + fix)

@@ -1,0 +1,116 @@
+"""A table's column names, with its settings applied to them."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Column, Numbers
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.tables import screening
+from rulemesh.tables.cells import LONGEST_NAME, Cells, ColumnReader, Origin
+from rulemesh.tables.settings import EVERY_COLUMN, TableSettings
+from rulemesh.tables.spelling import is_number, tidy
+from rulemesh.tables.table import Table
+
+MOST_COLUMNS = 1000
+
+T = TypeVar("T")
+Fetch = Callable[[int], Cells | str]
+"""The cells of the column at a place, or why a column of its type is of no use."""
+
+
+def _for(key: str, setting: Mapping[str, T], otherwise: T) -> T:
+    return next((value for name, value in setting.items() if column_key(name) == key), otherwise)
+
+
+def _among(key: str, names: Iterable[str]) -> bool:
+    return key in map(column_key, names)
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        problem = f"has more than {MOST_COLUMNS} columns"
+        raise TableError(f"{source} {problem}. Keep those that the study needs.", f"its table {problem}")
+
+
+class Header:
+    def __init__(self, source: str, written: Sequence[str], settings: TableSettings) -> None:
+        check_width(source, len(written))
+        self.source, self._settings = source, settings
+        self._written = [tidy(name) for name in written]
+        self.names = [_for(column_key(name), settings.rename, name) for name in self._written]
+        self._places: dict[str, int] = {}
+        for place, name in enumerate(self.names):
+            if len(name) > LONGEST_NAME:
+                raise TableError(f"{source}: the name of column {place + 1} has more than {LONGEST_NAME} characters.")
+            if name and (first := self._places.setdefault(column_key(name), place)) != place:
+                fix = "Is the header row missing?" if any(map(is_number, self.names)) else "Rename one of them."
+                raise TableError(f"{source}: columns {first + 1} and {place + 1} are both called {name!r}. {fix}")
+
+    def table(self, fetch: Fetch, origin: Origin, screened: bool = True) -> Table:
+        """Every column that can be learnt from."""
+        self._check_named(self._settings.rename, self._written)
+        self._check_named(self._settings.columns_named(), self.names)
+        columns, left_out = {}, {}
+        for place, name in enumerate(self.names):
+            key = column_key(name)
+            if _among(key, self._settings.leave_out):
+                continue
+            cells = fetch(place)
+            if not name:
+                if not _is_empty(cells):
+                    left_out[f"column {place + 1}"] = screening.NAMELESS
+                continue
+            column = cells if isinstance(cells, str) else self._reader(name, origin, screened).infer(cells)
+            if isinstance(column, str):
+                left_out[name] = column
+            else:
+                columns[key] = column
+        return Table(self.source, columns, left_out, frozenset(map(column_key, self._settings.real)))
+
+    def lacks(self, vocabulary: Vocabulary) -> list[str]:
+        return [variable.name for variable in vocabulary.variables if column_key(variable.name) not in self._places]
+
+    def columns(self, fetch: Fetch, origin: Origin, vocabulary: Vocabulary) -> dict[str, Column]:
+        """The columns that a model reads, in the kinds that it expects. The others are not looked at."""
+        columns: dict[str, Column] = {}
+        for variable in vocabulary.variables:
+            if (place := self._places.get(key := column_key(variable.name))) is not None:
+                cells = fetch(place)
+                if isinstance(cells, str):
+                    raise TableError(f"{self.source}: the rules need column {variable.name!r}, but it {cells}.")
+                columns[key] = self._reader(self.names[place], origin).expect(cells, variable)
+        return columns
+
+    def suggestion(self, name: str) -> str:
+        close = difflib.get_close_matches(name, self.names, 1)
+        return f" Did you mean {close[0]!r}?" if close else ""
+
+    def _reader(self, name: str, origin: Origin, screened: bool = True) -> ColumnReader:
+        key, settings = column_key(name), self._settings
+        return ColumnReader(
+            name,
+            origin,
+            replace={label_key(old): new for old, new in _for(key, settings.categories, {}).items()},
+            missing=(*_for(key, settings.missing, ()), *settings.missing.get(EVERY_COLUMN, ())),
+            factor=_for(key, settings.multiply, 1.0),
+            categorical=_among(key, settings.categorical),
+            screened=screened and not _among(key, settings.keep),
+        )
+
+    def _check_named(self, named: Iterable[str], names: Sequence[str]) -> None:
+        """A misspelt name would otherwise leave a column in, or a code as a value, without a word."""
+        for name in sorted(named):
+            if not _among(column_key(name), names):
+                renamed = _for(column_key(name), self._settings.rename, "")
+                hint = f" Use its new name, {renamed!r}." if renamed and renamed in names else self.suggestion(name)
+                raise TableError(f"The settings speak of a column {name!r}, which {self.source} lacks.{hint}")
+
+
+def _is_empty(cells: Cells | str) -> bool:
+    if isinstance(cells, str):
+        return False
+    texts = getattr(cells, "texts", None)
+    return not (any(map(tidy, texts)) if texts is not None else Numbers("", cells).known().any())  # type: ignore[arg-type]

@@ -1,0 +1,95 @@
+"""A user's file or database, as one table to learn from or as a stream of rows to classify."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from rulemesh.errors import InputError, TableError
+from rulemesh.fuzzy.columns import Column, Ints, Numbers
+from rulemesh.fuzzy.names import printable
+from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.tables.cells import Cells, Origin
+from rulemesh.tables.header import Header
+from rulemesh.tables.settings import TableFile, TableSettings, read_settings
+from rulemesh.tables.sources.batches import Batch, Source, cells_of
+from rulemesh.tables.table import Table
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(path: Path | str | None, settings: TableSettings | None = None) -> Table:
+    """`path` is a table, or a TOML file of settings that name one. Without it, `settings` name the table."""
+    return TableStream(path, settings).whole()
+
+
+class TableStream:
+    """A table that has been opened, and can be gone through once."""
+
+    def __init__(self, path: Path | str | None, settings: TableSettings | None = None, name: str | None = None) -> None:
+        path = None if path is None else Path(path)
+        if path and path.suffix.lower() == ".toml":
+            path, settings = None, read_settings(path, TableFile)
+        self._settings = settings or TableSettings()
+        self._source = _open(path or self._settings.file, self._settings, name)
+        self._mark = self._settings.decimal or self._source.mark
+        self.written = self._source.header
+        """The column names as the source has them."""
+        self.header = Header(self._source.name, self.written, self._settings)
+
+    def whole(self) -> Table:
+        batches = list(self._source.batches)
+        if not batches:
+            raise TableError(f"{self._source.name} has no rows below its header.", "its table is empty")
+        origin = self._origin(np.concatenate([batch.rows for batch in batches]))
+        chunks = dict(enumerate(zip(*(batch.columns for batch in batches), strict=True)))
+        del batches  # so that each column's text is freed once it has been read
+
+        def fetch(place: int) -> Cells | str:
+            return cells_of(pa.chunked_array(chunks.pop(place)), self._mark)
+
+        table = self.header.table(fetch, origin)
+        pa.default_memory_pool().release_unused()
+        return table
+
+    def batches(self, vocabulary: Vocabulary) -> Iterator[tuple[Batch, dict[str, Column]]]:
+        """Each batch as it is written, with the columns that the vocabulary needs. An absent one is all missing."""
+        for batch in self._source.batches:
+            yield batch, self._columns(batch, vocabulary) or {"": Numbers("", np.full(len(batch.rows), np.nan))}
+
+    def _columns(self, batch: Batch, vocabulary: Vocabulary) -> dict[str, Column]:
+        origin = self._origin(batch.rows)
+        return self.header.columns(lambda place: cells_of(batch.columns[place], self._mark), origin, vocabulary)
+
+    def _origin(self, rows: Ints) -> Origin:
+        return Origin(self._source.name, rows, self._mark, self._settings.decimal is not None)
+
+
+def _open(path: Path | None, settings: TableSettings, name: str | None) -> Source:
+    """By what the file holds, since exports are often misnamed. Each reader's library is imported when needed."""
+    if path is None:
+        if not settings.url:
+            raise InputError("The settings name no table. Give `file`, or `url` with `table` or `query`.")
+        from rulemesh.tables.sources.database import open_database
+
+        return open_database(settings)
+    name = name or printable(str(path))
+    if path.exists() and not path.is_file():
+        raise TableError(f"{name} is a folder or a pipe. Name a file.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(4)
+    except OSError as error:
+        raise TableError(f"Cannot read {name}: {error.strerror}.") from None
+    if start == b"PAR1":
+        from rulemesh.tables.sources.parquet import open_parquet
+
+        return open_parquet(path, name)
+    if start in _WORKBOOKS:
+        from rulemesh.tables.sources.spreadsheet import open_spreadsheet
+
+        return open_spreadsheet(path, name, settings)
+    from rulemesh.tables.sources.delimited import open_delimited
+
+    return open_delimited(path, name, settings)

@@ -1,0 +1,97 @@
+"""Columns that point to a person instead of describing one: identifiers, names and dates."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Floats
+
+IDENTIFIER = "looks like an identifier"
+PERSONAL = "looks like a name or an address"
+DATE = "looks like a date"
+FREE_TEXT = "has so many different values that it looks like an identifier or free text"
+NAMELESS = "has no name in the header"
+
+_FEW = 10
+_MOST_LABELS = 1000
+_GLANCE = 2000
+
+_PERSON = "patient|pat|subject|participant|person|customer|client|member|employee|user|student|account|record|case"
+_ALWAYS_PERSONAL = re.compile(rf"(first|last|given|family|middle|maiden|full|sur|fore|vor|nach|{_PERSON}) ?name")
+_PERSONAL = re.compile(r"(name|nom|nombre|nome|naam|initials)|(.* )?(e ?mail|address|street)")
+_IDENTIFYING = re.compile(
+    r"id .*|(.* )?(id|identifier|uu?id|guid|mrn|ssn|iban|passport|(tele)?phone|zip|(zip|post|postal) ?code)"
+    rf"( (no|nr|number))?|({_PERSON}|row|nhs|serial|card|social security|insurance|policy) ?(id|no|nr|num|number|code)"
+)
+_NUMBERING = re.compile(rf"(.* )?(no|nr|number|code|key|ref)|.*nummer|index|row|{_PERSON}")
+_DATED = re.compile(
+    r"date( .*)?|.* date|(.* )?(dob|yob|born|birth ?(date|day|year)|year of birth|timestamp|fecha)( .*)?|.*datum"
+)
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d[-/](0\d|1[012])|\d{{4}}年.*"
+    rf"|(\d\d?\.?[- /]?)?{_MONTH}[- /]?(\d\d?,? )?(\d\d){{1,2}})([ T,:].*)?|\d\d?:\d\d:\d\d.*",
+    re.IGNORECASE,
+)
+_EMAIL = re.compile(r"[^@ ]+@[^@ ]+\.\w+")
+
+
+def _words(name: str) -> str:
+    """`PatientID` and `patient_id` are both "patient id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def screen_labels(name: str, labels: Sequence[str], filled: int) -> str | None:
+    """Why a column of text is left out, given its different values and how many cells hold one."""
+    words, glance = _words(name), [label[:100] for label in labels[:200]]
+    varied = len(labels) > min(_FEW, max(2, filled / 2))
+    if sum(bool(_DATE.fullmatch(label)) for label in glance) > len(glance) / 2 or (varied and _DATED.fullmatch(words)):
+        return DATE
+    if _ALWAYS_PERSONAL.fullmatch(words) or (varied and _PERSONAL.fullmatch(words)):
+        return PERSONAL
+    if sum(bool(_EMAIL.fullmatch(label)) for label in glance) > len(glance) / 2:
+        return PERSONAL
+    if varied and (_IDENTIFYING.fullmatch(words) or re.fullmatch(_PERSON, words)):
+        return IDENTIFIER
+    return None
+
+
+def too_varied(labels: int, filled: int) -> bool:
+    """Whether a column has too many different words for them to be categories."""
+    return labels > min(_MOST_LABELS, max(100, filled / 10), max(2 * _FEW, 0.8 * filled))
+
+
+def screen_numbers(name: str, values: Floats) -> str | None:
+    """Why a column of numbers is left out. Being all different is no reason, since measurements often are."""
+    words, glance = _words(name), values[:: max(1, len(values) // _GLANCE)]
+    glance = glance[~np.isnan(glance)]
+    if not len(glance):
+        return None
+    if _DATED.fullmatch(words) and np.median(glance) > 1800 and "weight" not in words:
+        return DATE
+    if (glance != np.floor(glance)).any():
+        return None
+    distinct = len(np.unique(glance))
+    if _IDENTIFYING.fullmatch(words) and distinct > min(_FEW, max(2, len(glance) / 2)):
+        return IDENTIFIER
+    if distinct > _FEW and _are_days(glance):
+        return DATE
+    if distinct < len(glance) or distinct <= _FEW:
+        return None
+    return IDENTIFIER if _NUMBERING.fullmatch(words) or _are_issued(values[~np.isnan(values)]) else None
+
+
+def _are_days(values: Floats) -> bool:
+    """Such as 19840131."""
+    if not 1900_00_00 < values.min() <= values.max() < 2100_00_00:
+        return False
+    return bool(((values // 100 % 100 <= 12) & (values % 100 <= 31)).all())
+
+
+def _are_issued(values: Floats) -> bool:
+    """Whole numbers that never repeat, although chance would repeat ten of them or all have the same nine digits."""
+    low, high = float(values.min()), float(values.max())
+    crowded = len(values) ** 2 / (2 * (high - low + 1)) >= 10
+    long = low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}") and np.mean(values % 10 == 0) < 0.5
+    return bool(crowded or long) and len(np.unique(values)) == len(values)

@@ -1,0 +1,163 @@
+"""CSV, TSV and their kin."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rulemesh.errors import TableError
+from rulemesh.tables.header import check_width
+from rulemesh.tables.settings import TableSettings
+from rulemesh.tables.sources.batches import HEAD_ROWS, Batch, Source, header_place, without_filler
+from rulemesh.tables.spelling import Mark, evident_mark, is_number, tidy
+
+_BLOCK = 1 << 21
+"""Bytes in a batch, and so the most that one row may have."""
+_SEPARATORS = "\t;|,"
+"""In a tie the comma comes last, since it may be a decimal mark."""
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_FILLER = re.compile(r"[\s,;|\x00\x1a]*|```|#.*|\(\d+ rows?( affected)?\)")
+"""Lines of another width that hold no data."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    encoding: str
+    separator: str
+    width: int
+    header_row: int
+    header_line: int
+    """More than the row, if a cell above the data has a line break."""
+
+
+def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
+    with pa.input_stream(path) as stream:
+        head = stream.read(_BLOCK)
+    encoding = settings.encoding or _encoding(head, name)
+    text = codecs.getincrementaldecoder(encoding)("replace").decode(head).lstrip("\ufeff")
+    separator = settings.separator or max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
+    try:
+        rows, lines = _head_rows(text, separator)
+    except csv.Error as error:
+        raise _unreadable(name, error) from None
+    place = settings.header_row - 1 if settings.header_row else header_place(rows)
+    if place is None or place >= len(rows):
+        raise TableError(f"{name} is empty.", "its table is empty")
+    check_width(name, len(rows[place]))
+    header = _as_wide_as_the_data(rows[place], rows[place + 1 :])
+    layout = _Layout(encoding, separator, len(header), place + 1, lines[place])
+    has_rows = any(rows[place + 1 :]) or len(rows) == HEAD_ROWS
+    batches = without_filler(name, _batches(path, name, layout)) if has_rows else iter(())
+    return Source(name, header, batches, _mark(rows[place + 1 :], separator))
+
+
+def _encoding(head: bytes, name: str) -> str:
+    whole_lines = head if len(head) < _BLOCK or b"\0" in head else head[: head.rfind(b"\n") + 1]
+    found = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if found is None:
+        raise TableError(f"{name} is not text in a usual encoding. Save it as CSV in UTF-8, or set `encoding`.")
+    return found.encoding
+
+
+def _head_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the line on which each ends."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    numbered = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
+    return [row for row, _ in numbered], [line for _, line in numbered]
+
+
+def _regularity(text: str, separator: str) -> int:
+    """How many rows this separator splits at all, and how many of them into the same number of cells."""
+    try:
+        widths = Counter(len(row) for row in _head_rows(text, separator)[0] if len(row) > 1)
+    except csv.Error:
+        widths = Counter()
+    return widths.total() + max(widths.values()) if widths else -(separator != ",")
+
+
+def _as_wide_as_the_data(header: list[str], rows: list[list[str]]) -> list[str]:
+    """A separator at the end of each line may be in the header or in the rows alone."""
+    width = next(iter(Counter(len(row) for row in rows if any(map(tidy, row))).most_common(1)), (len(header),))[0]
+    surplus = [*header[width:], *(cell for row in rows for cell in row[len(header) :])]
+    return header if any(map(tidy, surplus)) else (header + [""] * width)[:width]
+
+
+def _mark(rows: list[list[str]], separator: str) -> Mark | None:
+    cells = list(islice({tidy(cell): None for row in rows for cell in row if "." in cell or "," in cell}, 500))
+    plain = separator == "," and not any("," in cell and is_number(cell) for cell in cells)
+    return evident_mark(cells) or ("." if plain else None)
+
+
+def _batches(path: Path, name: str, layout: _Layout) -> Iterator[Batch]:
+    skipped: list[int] = []
+    faults: list[str] = []
+
+    def on_other_width(row: Any) -> str:
+        number = row.number - layout.header_line + layout.header_row
+        if _FILLER.fullmatch(row.text) and (not row.text.startswith("#") or row.actual_columns <= layout.width / 2):
+            skipped.append(number)
+            return "skip"
+        faults.append(
+            f"{name}, row {number}: it has {row.actual_columns} cells, but the header has {layout.width}. "
+            f"Look for a missing cell, a stray quote, or a {layout.separator!r} in a cell without quotes."
+        )
+        return "error"
+
+    row = layout.header_row + 1
+    try:
+        for block in _reader(path, layout, on_other_width):
+            rows = np.setdiff1d(np.arange(row, row + len(block) + len(skipped)), skipped, True)[: len(block)]
+            if len(rows):
+                row = rows[-1] + 1
+                skipped[:] = [number for number in skipped if number >= row]
+                _refuse_open_quote(name, block.columns[-1], rows, layout)
+                yield Batch(block.columns, rows)
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        raise (TableError(faults[0]) if faults else _unreadable(name, error)) from None
+
+
+def _reader(path: Path, layout: _Layout, on_other_width: Any) -> Any:
+    places = [str(place) for place in range(layout.width)]
+    return pyarrow.csv.open_csv(
+        path,
+        pyarrow.csv.ReadOptions(
+            use_threads=False,  # with threads, the number of a faulty row is not known
+            block_size=_BLOCK,
+            skip_rows=layout.header_line,
+            column_names=places,
+            encoding=layout.encoding,
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=layout.separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_other_width,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+    )
+
+
+def _refuse_open_quote(name: str, last_column: Any, rows: Any, layout: _Layout) -> None:
+    """In the last column, a quote that is not closed swallows the rows after it and leaves the width right."""
+    mark = re.escape(layout.separator)
+    whole_row = rf"[\r\n]([^{mark}\r\n]*{mark}){{{layout.width - 1}}}[^{mark}\r\n]*[\r\n]"
+    if len(found := np.asarray(pc.indices_nonzero(pc.match_substring_regex(last_column, whole_row)))):
+        raise TableError(f"{name}, row {rows[found[0]]}: a quote in its last cell is not closed. Close or remove it.")
+
+
+def _unreadable(name: str, error: Exception) -> TableError:
+    if isinstance(error, UnicodeError) or "UTF8" in str(error):
+        return TableError(f"{name} is not in one encoding throughout. Save it as CSV in UTF-8, or set `encoding`.")
+    return TableError(f"{name} cannot be read as a table: a quote is not closed, or a row is far too long.")

@@ -1,0 +1,66 @@
+"""What the text of one cell means: a number in either notation, or a word for "missing"."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from rulemesh.fuzzy.names import number_text
+
+Mark: TypeAlias = Literal[".", ","]
+
+MISSING_WORDS = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+)
+
+
+def _digits(point: str, comma: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{comma} '\u2019]\d{{3}})+|[1-9]\d?(?:[{comma}]\d\d)+[{comma}]\d{{3}}"
+    return re.compile(rf"[+-]?(?:(?:\d+|{grouped})(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][+-]?\d+)?")
+
+
+_NUMBER = {".": _digits(".", ","), ",": _digits(",", ".")}
+_PLAIN = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", ".", ". '\u2019")}
+_CURRENCY = re.compile(r" ?[$€£¥₹] ?")
+_NEGATIVE = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")
+_LONGEST_NUMBER = 60
+
+
+def tidy(cell: str) -> str:
+    """Without padding, or the quotes that are left when a space follows the separator."""
+    text = unicodedata.normalize("NFC", " ".join(cell.replace("\0", "").lstrip("\ufeff").split()))
+    return text[1:-1].strip() if cell.startswith(' "') and text.endswith('"') else text
+
+
+def cell_text(value: object) -> str:
+    """A value from a spreadsheet, a database or a frame, as a CSV file would hold it."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return number_text(value)
+    return "" if value is None else value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def number(text: str, mark: Mark) -> float:
+    """NaN if the text is no finite number with this decimal mark."""
+    if len(text) > _LONGEST_NUMBER:
+        return math.nan
+    if not _NUMBER[mark].fullmatch(text):
+        text = _CURRENCY.sub("", unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-"), 1)
+        if negative := _NEGATIVE.fullmatch(text):
+            text = f"-{negative[1] or negative[2]}"
+        if not _NUMBER[mark].fullmatch(text):
+            return math.nan
+    value = float(text.translate(_PLAIN[mark]))
+    return value if math.isfinite(value) else math.nan
+
+
+def is_number(text: str) -> bool:
+    return not (math.isnan(number(text, ".")) and math.isnan(number(text, ",")))
+
+
+def evident_mark(texts: Iterable[str]) -> Mark | None:
+    """The decimal mark that most of the cells call for. `1,234` calls for neither."""
+    lead = sum(
+        math.isnan(number(text, ",")) - math.isnan(number(text, ".")) for text in texts if "." in text or "," in text
+    )
+    return "." if lead > 0 else "," if lead < 0 else None

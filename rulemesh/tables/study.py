@@ -1,0 +1,113 @@
+"""A study file: the columns, units, classes and terms that a study fixes beforehand, in its field's own words."""
+
+from pathlib import Path
+from typing import Literal, Self, TypedDict
+
+from pydantic import Field, ValidationError, model_validator
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import Frozen, Name, first_fault
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.terms import Gaussian, Trapezoid
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable, Vocabulary
+from rulemesh.tables.header import MOST_COLUMNS
+from rulemesh.tables.settings import Cell, read_settings
+
+
+class _Term(Frozen):
+    """Fully true from `at_least` to `at_most`. An edge that does not fade is sharp."""
+
+    at_least: float | None = None
+    at_most: float | None = None
+    fading_from: float | None = None
+    fading_by: float | None = None
+    about: float | None = None
+    spread: float | None = None
+
+    @model_validator(mode="after")
+    def _has_a_shape(self) -> Self:
+        given = self.model_fields_set
+        if given & {"about", "spread"} and given != {"about", "spread"}:
+            raise ValueError("a bell needs `about` and `spread`, and nothing else")
+        if "fading_from" in given and "at_least" not in given:
+            raise ValueError("`fading_from` needs `at_least`")
+        if "fading_by" in given and "at_most" not in given:
+            raise ValueError("`fading_by` needs `at_most`")
+        return self
+
+    def named(self, name: str) -> Trapezoid | Gaussian:
+        if self.about is not None and self.spread is not None:
+            return Gaussian(name=name, centre=self.about, spread=self.spread)
+        low, high = self.at_least, self.at_most
+        return Trapezoid(
+            name=name,
+            rise=None if low is None else (low if self.fading_from is None else self.fading_from, low),
+            fall=None if high is None else (high, high if self.fading_by is None else self.fading_by),
+        )
+
+
+class _Column(Frozen):
+    unit: str = ""
+    anchors: tuple[float, ...] = ()
+    terms: dict[Name, _Term] = Field(default_factory=dict)
+    categories: tuple[Cell, ...] | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if self.categories is not None and (self.unit or self.anchors or self.terms):
+            raise ValueError("a column with `categories` has no unit, anchors or terms")
+        _distinct(self.categories or (), "categories")
+        return self
+
+    def named(self, name: str) -> Variable:
+        if self.categories is not None:
+            return CategoryVariable(name=name, categories=self.categories)
+        terms = tuple(term.named(word) for word, term in self.terms.items())
+        return NumberVariable(name=name, unit=self.unit, anchors=self.anchors, terms=terms)
+
+
+class _StudyFile(Frozen):
+    version: Literal[1] = 1
+    classes: tuple[Cell, ...] = Field((), max_length=100)
+    only: bool = False
+    """Learn from no column but those that the file lists."""
+    columns: dict[Name, _Column] = Field(default_factory=dict, max_length=MOST_COLUMNS)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        _distinct(self.classes, "classes")
+        if len(self.classes) == 1:
+            raise ValueError("`classes` needs at least two")
+        if self.only and not self.columns:
+            raise ValueError("`only` needs some columns")
+        if len(set(map(column_key, self.columns))) < len(self.columns):
+            raise ValueError("two columns have the same name")
+        return self
+
+
+def _distinct(labels: tuple[str, ...], what: str) -> None:
+    if len({label_key(label) for label in labels} - {""}) < len(labels) or any(len(label) > 300 for label in labels):
+        raise ValueError(f"`{what}` must be different names of 1 to 300 characters")
+
+
+class StudyParts(TypedDict):
+    vocabulary: Vocabulary
+    columns: tuple[str, ...] | None
+    classes: tuple[str, ...]
+
+
+def read_study(path: Path) -> StudyParts:
+    """The arguments of a task's `Study`."""
+    study = read_settings(path, _StudyFile)
+    variables = []
+    for name, column in study.columns.items():
+        try:
+            if column.model_fields_set:  # a bare name leaves even the column's kind to the sites
+                variables.append(column.named(name))
+        except ValidationError as error:
+            raise InputError(f"{path}: column {name!r}: {first_fault(error)}.") from None
+    return StudyParts(
+        vocabulary=Vocabulary(variables=tuple(variables)),
+        columns=tuple(study.columns) if study.only else None,
+        classes=study.classes,
+    )
