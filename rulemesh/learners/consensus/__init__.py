@@ -1,0 +1,1 @@
+"""The consensus learner: all sites grow one shared rule set."""
