@@ -13,9 +13,8 @@ from rulemesh.acl.address import Address, Role
 from rulemesh.agents.account import Account
 from rulemesh.deploy.certificates import DOMAIN, new_authority, server_identity
 from rulemesh.deploy.routing import Router
+from rulemesh.deploy.settings import LOOPBACK
 from rulemesh.deploy.streams import Connection, Host
-
-LOOPBACK = "127.0.0.1"
 
 
 @dataclass(frozen=True)

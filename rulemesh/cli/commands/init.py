@@ -1,0 +1,95 @@
+"""`rulemesh init`: a federation's certificates, accounts and folders."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulemesh.errors import InputError
+
+if TYPE_CHECKING:
+    from rulemesh.deploy.provision import Changes, Wishes
+
+
+def _names(flag: str, description: str) -> Any:
+    def split(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.strip() for names in given for name in names.split(",") if name.strip()))
+
+    return click.option(flag, metavar="A,B,...", multiple=True, callback=split, help=description)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@_names("--sites", "Sites to add.")
+@_names("--users", "Users to add.  [default at first: analyst]")
+@_names("--remove-sites", "Sites whose accounts are deleted. Their folders are kept.")
+@_names("--remove-users", "Users whose accounts are deleted.")
+@_names("--targets", "Written into each new site's policy: the columns that may be predicted.")
+@_names("--columns", "Written into each new site's policy: the columns that may be learnt from.")
+@click.option("--host", help="The name or address at which the parties reach the server.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(1, 65535), help="The server's port.  [default: 5222]")
+@click.option("--dashboard-port", type=click.IntRange(0, 65535), help="0 for any free one.  [default: 8800]")
+@click.option(
+    "--server",
+    "software",
+    type=click.Choice(["embedded", "prosody", "ejabberd"]),
+    help="What `rulemesh server` runs.  [default: embedded on this machine, prosody with --host]",
+)
+@click.option("--demo", is_flag=True, help="Four sites with shares of a public breast cancer table.")
+def command(folder: Path, demo: bool, **options: Any) -> None:
+    """Set up a federation, or add and remove its sites and users.
+
+    Writes a private authority, the server's certificate and configuration, and one folder for each party to take
+    away. On an existing FOLDER it adds only what is new, and no party needs a restart.
+    """
+    from rulemesh.deploy.provision import Wishes, provision
+
+    wishes = Wishes(**options)
+    changes = provision(folder, _with_demo(wishes) if demo else wishes)
+    click.echo("\n".join(_founding(folder, changes, demo) if changes.founded else _amendment(folder, changes)))
+
+
+def _with_demo(wishes: "Wishes") -> "Wishes":
+    from rulemesh import demo_data
+    from rulemesh.deploy.folders import SITES, USERS
+    from rulemesh.deploy.provision import FIRST_USER
+
+    if wishes.sites or wishes.columns or wishes.targets:
+        raise InputError("--demo brings its own sites, columns and target. Add others with a second `rulemesh init`.")
+    frames = demo_data.demo_frames()
+    tables = {SITES / site / "table.csv": frames[site] for site in demo_data.SITES}
+    tables |= {USERS / user / "held-out.csv": frames[demo_data.HELD_OUT] for user in wishes.users or (FIRST_USER,)}
+    extras = {path: frame.to_csv(index=False, lineterminator="\n") for path, frame in tables.items()}
+    extras |= {path.with_name("CREDIT.txt"): demo_data.CREDIT + "\n" for path in tables}
+    columns = tuple(frames[demo_data.HELD_OUT].columns.drop(demo_data.TARGET))
+    return replace(wishes, sites=demo_data.SITES, columns=columns, targets=(demo_data.TARGET,), extras=extras)
+
+
+def _founding(folder: Path, changes: "Changes", demo: bool) -> list[str]:
+    lines = [
+        f"Wrote a federation to {folder}. Give each party its own folder, and keep {folder / 'authority'} private.",
+        f"  rulemesh server --config {folder / 'server' / 'server.toml'}",
+        f"  rulemesh mediator --config {folder / 'mediator' / 'mediator.toml'}",
+        *_first_commands(folder, changes),
+    ]
+    return lines if demo else [*lines, "A site first names its table, and lists its columns and targets, in site.toml."]
+
+
+def _amendment(folder: Path, changes: "Changes") -> list[str]:
+    from rulemesh.deploy.provision import MEMBERS
+
+    if not (changes.new_accounts or changes.gone_accounts):
+        return [f"{folder} already has these parties. Nothing was changed."]
+    lines = ["The new parties' folders are ready:", *_first_commands(folder, changes)] if changes.new_accounts else []
+    lines.append("A server or mediator that runs from this folder has the change now. For one that runs elsewhere:")
+    lines += [f"  copy    {folder / path}" for path in (MEMBERS, *changes.new_accounts)]
+    lines += [f"  delete  {folder / path}" for path in changes.gone_accounts]
+    if changes.compose_kept:
+        lines.append(f"{folder / 'docker-compose.yml'} has been edited, so it was left as it is.")
+    return lines
+
+
+def _first_commands(folder: Path, changes: "Changes") -> list[str]:
+    sites = [f"  rulemesh site --config {folder / 'sites' / name / 'site.toml'}" for name in changes.sites]
+    return sites + [f"  rulemesh sites --config {folder / 'users' / name / 'user.toml'}" for name in changes.users]

@@ -1,0 +1,158 @@
+"""Making a federation's folder, and adding or removing parties later. No party's file is ever overwritten."""
+
+import os
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rulemesh.deploy.certificates import DOMAIN, new_authority, read_identity
+from rulemesh.deploy.folders import AUTHORITY, COMPOSE, MEDIATOR, SERVER, SITES, USERS, Files, Folders, is_local
+from rulemesh.deploy.settings import LOOPBACK, Federation, MemberList, ServerSettings, Software
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.files import write_whole
+
+REGISTER = AUTHORITY / "federation.json"
+MEMBERS = MEDIATOR / "members.json"
+FIRST_USER = "analyst"
+
+_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_-]{0,48}[A-Za-z0-9])?")
+"""A name is also that of a folder and of a container."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What is None has its default in a new federation, and stays as it is in an existing one."""
+
+    sites: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
+    remove_sites: tuple[str, ...] = ()
+    remove_users: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    host: str | None = None
+    port: int | None = None
+    dashboard_port: int | None = None
+    software: Software | None = None
+    extras: Files = field(default_factory=dict)
+    """More files for the folders of new parties, such as demo data."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    founded: bool
+    sites: tuple[str, ...]
+    users: tuple[str, ...]
+    """Those that are new."""
+    new_accounts: list[Path]
+    gone_accounts: list[Path]
+    compose_kept: bool
+    """The compose file was edited by hand, so it does not show the change."""
+
+
+def provision(folder: Path, wishes: Wishes) -> Changes:
+    founded = not (folder / REGISTER).exists()
+    before = _new_federation(wishes) if founded else _existing_federation(folder, wishes)
+    authority = new_authority() if founded else read_identity(*(folder / AUTHORITY / n for n in ("ca.pem", "ca.key")))
+    sites = _changed(before.sites, wishes.sites, wishes.remove_sites, "site")
+    users = _changed(before.users, wishes.users or (FIRST_USER,) * founded, wishes.remove_users, "user")
+    after = before.model_copy(update={"sites": sites, "users": users})
+    new_sites, new_users = _without(sites, before.sites), _without(users, before.users)
+
+    folders = Folders(after, authority)
+    lists = {MEMBERS: MemberList(sites=sites, users=users).text(), Path(COMPOSE): folders.compose()}
+    files = _founding_files(folders, wishes) | lists if founded else {}
+    for site in new_sites:
+        files |= folders.for_site(site, wishes.columns, wishes.targets)
+    for user in new_users:
+        files |= folders.for_user(user)
+    new_folders = {SITES / site for site in new_sites} | {USERS / user for user in new_users}
+    files |= {path: text for path, text in wishes.extras.items() if path.parent in new_folders}
+    gone = [path for site in wishes.remove_sites for path in folders.account_files("data", "mining", name=site)]
+    gone += [path for user in wishes.remove_users for path in folders.account_files("user", name=user)]
+
+    compose, changed = folder / COMPOSE, after != before and not founded
+    kept = changed and compose.exists() and compose.read_text("utf-8") != Folders(before, authority).compose()
+    if kept:
+        del lists[Path(COMPOSE)]
+    # The register comes last: until it is written, the same command can be given again.
+    _write(folder, files, (lists if changed else {}) | ({REGISTER: after.text()} if after != before else {}), gone)
+    accounts = [path for path in files if path.is_relative_to(SERVER / "data")]
+    return Changes(founded, new_sites, new_users, accounts, gone, kept)
+
+
+def _new_federation(wishes: Wishes) -> Federation:
+    if not wishes.sites:
+        raise InputError("A new federation needs its sites: give --sites a,b,c, or --demo.")
+    host = wishes.host or LOOPBACK
+    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*", host):
+        raise InputError(f"{host!r} is not a host's name or address. A port goes in --port.")
+    if wishes.software == "embedded" and not is_local(host):
+        raise InputError(f"The embedded server listens on {LOOPBACK} alone. For {host}, choose prosody or ejabberd.")
+    dashboard_port = 8800 if wishes.dashboard_port is None else wishes.dashboard_port
+    return Federation(domain=DOMAIN, host=host, port=wishes.port or 5222, dashboard_port=dashboard_port)
+
+
+def _existing_federation(folder: Path, wishes: Wishes) -> Federation:
+    federation = Federation.read(folder / REGISTER)
+    settled = {name: getattr(federation, name) for name in ("host", "port", "dashboard_port")}
+    if wishes.software and (server := folder / SERVER / "server.toml").exists():
+        settled["software"] = ServerSettings.read(server).software
+    for name, value in settled.items():
+        if getattr(wishes, name) not in (None, value):
+            raise InputError(
+                f"{folder} already holds a federation, whose {name.replace('_', ' ')} is {value}. "
+                "To change that, edit the parties' settings."
+            )
+    return federation
+
+
+def _founding_files(folders: Folders, wishes: Wishes) -> Files:
+    software = wishes.software or ("embedded" if is_local(folders.federation.host) else "prosody")
+    return folders.for_authority() | folders.for_server(software) | folders.for_mediator()
+
+
+def _changed(names: tuple[str, ...], added: tuple[str, ...], removed: tuple[str, ...], kind: str) -> tuple[str, ...]:
+    for name in removed:
+        if name in added:
+            raise InputError(f"The {kind} {name!r} cannot be added and removed at once.")
+        if name not in names:
+            raise InputError(f"There is no {kind} {name!r} to remove. The {kind}s are: {', '.join(names) or 'none'}.")
+    spellings = {name.lower(): name for name in _without(names, removed)}
+    for name in added:
+        if not _NAME.fullmatch(name):
+            raise InputError(f"{name!r} cannot name a {kind}. Use up to 50 letters a-z and digits, with - or _ inside.")
+        if kind == "user" and name == "dashboard":
+            raise InputError("The user name 'dashboard' is kept for tasks that are started on the dashboard.")
+        if (other := spellings.setdefault(name.lower(), name)) != name:
+            raise InputError(f"The {kind}s {other!r} and {name!r} differ only in case, so they could share a folder.")
+    return tuple(spellings.values())
+
+
+def _without(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in names if name not in others)
+
+
+def _write(folder: Path, new: Files, replaced: Files, gone: list[Path]) -> None:
+    """If anything fails, the new files are taken back."""
+    for path in new:
+        if os.path.lexists(folder / path):
+            raise InputError(f"{folder / path} exists, and is not overwritten. Move it away, or choose another name.")
+    with ExitStack() as undo:
+        for path in [*new, *replaced]:
+            _make_folder(folder / path.parent)
+        for path, text in new.items():
+            (folder / path).touch(0o600, exist_ok=False)
+            undo.callback((folder / path).unlink)
+            (folder / path).write_text(text, "utf-8")
+        for path in gone:
+            (folder / path).unlink(missing_ok=True)
+        for path, text in replaced.items():
+            write_whole(folder / path, text)
+        undo.pop_all()
+
+
+def _make_folder(path: Path) -> None:
+    if not path.exists():
+        _make_folder(path.parent)
+        path.mkdir(0o700)
