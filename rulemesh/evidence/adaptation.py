@@ -1,0 +1,53 @@
+"""A site keeps the shared rules, and refits only the class defaults to its own mix of classes."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from rulemesh.errors import InputError, TableError
+from rulemesh.evidence.exact import labelled_rows
+from rulemesh.fuzzy.columns import Floats, Ints
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.model import Model
+from rulemesh.guard.gate import rounded_size
+from rulemesh.tables.table import Table
+
+FEWEST_ROWS = 10
+_PULL = 1.0
+"""A standard normal prior on each default's shift, so that a class that the site has never seen stays possible."""
+
+
+def adapted(model: Model, table: Table, balanced: bool = False) -> Model:
+    predictor = Predictor(model)
+    if not predictor.is_vote:
+        raise InputError(
+            "This model decides by winning rules, so it has no class defaults to refit. "
+            "Leave the table out to set only a threshold."
+        )
+    rows = labelled_rows(model, table)
+    if len(rows.labels) < FEWEST_ROWS:
+        raise TableError(f"{table.source} needs at least {FEWEST_ROWS} rows with a class to refit the defaults.")
+    votes = predictor.scorers[0].votes(predictor.vocabulary.encode(rows.columns))
+    member = model.members[0]
+    shifted = np.array([member.rule_set.defaults.get(label, 0) for label in model.classes])
+    shifted = shifted + _shifts(votes, rows.labels, balanced)
+    defaults = dict(zip(model.classes, (shifted - shifted.min()).round(2).tolist(), strict=True))
+    member = member.model_copy(update={"rule_set": member.rule_set.model_copy(update={"defaults": defaults})})
+    note = f"The class defaults were refitted to about {rounded_size(len(rows.labels))} rows of one table."
+    provenance = model.provenance.model_copy(update={"notes": (*model.provenance.notes, note)})
+    return model.model_copy(update={"members": (member,), "provenance": provenance})
+
+
+def _shifts(votes: Floats, labels: Ints, balanced: bool) -> Floats:
+    """The most probable shift of each class's score."""
+    sizes = np.bincount(labels, minlength=len(votes))
+    weights = len(labels) / np.count_nonzero(sizes) / sizes[labels] if balanced else np.ones(len(labels))
+    observed = np.bincount(labels, weights, len(votes))
+
+    def loss(shifts: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(votes + shifts[:, None], axis=0)
+        misfit = -logs[labels, np.arange(len(labels))] @ weights
+        return misfit + _PULL * shifts @ shifts / 2, np.exp(logs) @ weights - observed + _PULL * shifts
+
+    shifts: Floats = minimize(loss, np.zeros(len(votes)), jac=True, method="L-BFGS-B").x
+    return shifts

@@ -1,0 +1,56 @@
+"""A model on a table that is at hand, so that nothing needs blurring."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulemesh.contents.evaluation import Basis, Evidence
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Columns, Ints
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.vocabulary import MISSING, OTHER, match_labels
+from rulemesh.learners.scoring.intervals import Noise
+from rulemesh.learners.scoring.measures import rule_scores, scores
+from rulemesh.learners.scoring.tallies import ScoredRows, read
+from rulemesh.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows of a table that have one of a model's classes, and what was amiss with the rest."""
+
+    columns: Columns
+    labels: Ints
+    notes: tuple[str, ...]
+
+
+def labelled_rows(model: Model, table: Table) -> Labelled:
+    labels = match_labels(table.column(model.target), model.classes)
+    if not (labels >= 0).any():
+        classes = ", ".join(map(repr, model.classes))
+        raise TableError(f"{table.source}: no row's {model.target!r} is one of the model's classes, {classes}.")
+    needed = list(model.used_vocabulary().by_name())
+    absent = [name for name in needed if column_key(name) not in table.columns]
+    if needed and absent == needed:
+        raise TableError(f"{table.source} has none of the model's columns: {', '.join(map(repr, needed))}.")
+    notes = [f"{table.source} has no usable column {name!r}, so it counts as missing." for name in absent]
+    for code, which in ((MISSING, "without a class"), (OTHER, "of a class that the model lacks")):
+        if count := np.count_nonzero(labels == code):
+            notes.append(f"{table.source}: rows {which} are left out: {count}.")
+    kept = labels >= 0
+    return Labelled((table if kept.all() else table.take(kept)).columns, labels[kept], tuple(notes))
+
+
+def exact_evidence(model: Model, table: Table, basis: Basis) -> Evidence:
+    rows = labelled_rows(model, table)
+    scored = ScoredRows(model, rows.columns, rows.labels, cohort=1, kind="exact")
+    figures = np.hstack([tally.sums() for tally in scored.tallies(bins=0, rules=len(model.rules))])
+    counted = replace(read(figures, len(model.classes), 0, len(model.rules)), curves=scored.exact_curves())
+    return Evidence(
+        basis=basis,
+        blurred=False,
+        overall=scores(counted, model.classes, Noise()),
+        rules=rule_scores(counted, Noise()),
+        notes=rows.notes,
+    )

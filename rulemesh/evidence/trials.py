@@ -1,0 +1,141 @@
+"""A trial learns models and tests them on rows that they never saw. It is a series of ordinary tasks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from rulemesh.contents.evaluation import Basis, Evidence, Scores
+from rulemesh.contents.rounds import Result
+from rulemesh.contents.task import Holdout, Task
+from rulemesh.errors import InputError, TaskError
+from rulemesh.evidence.folds import joined_evidence, joined_scores
+from rulemesh.fuzzy.frozen import Frozen
+from rulemesh.fuzzy.model import Model
+from rulemesh.guard.blur import seeded_secret
+from rulemesh.guard.gate import Gate
+from rulemesh.guard.policy import NO_GUARD
+from rulemesh.simulation import federated, simulate
+from rulemesh.tables.table import Table
+
+T = TypeVar("T")
+Method: TypeAlias = Literal["cross-validation", "held-out", "leave-one-site-out"]
+Run: TypeAlias = Callable[[Task], Result]
+
+
+class Alone(Frozen):
+    """What one site would get from its own rows, by the same learner and on the same folds."""
+
+    site: str
+    at_home: Scores | None = None
+    everywhere: Scores | None = None
+    """On all sites' rows. A standing federation gives none, since the other sites would have to approve each model."""
+    failure: str = ""
+
+
+class Evaluation(Frozen):
+    model: Model
+    evidence: Evidence
+    rules_basis: Basis
+    """Under cross-validation the model's own rules can only be measured on the rows that it learnt from."""
+    folds: int | None = None
+    alone: tuple[Alone, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sites:
+    run: Run
+    run_unguarded: Run | None = None
+    """Where one person holds all the tables. A site that works alone needs no guard, and learns better without."""
+
+
+def local_sites(tables: Mapping[str, Table]) -> Sites:
+    """A federation in memory. A single table is shared with nobody, so it has no guard."""
+
+    def run_unguarded(task: Task) -> Result:
+        secrets = {site: seeded_secret(task.options.seed, site) for site in task.sites or tables}
+        return simulate(task, [Gate(site, tables[site], secret, NO_GUARD) for site, secret in secrets.items()])
+
+    def run(task: Task) -> Result:
+        return federated(task, {site: tables[site] for site in task.sites or tables})
+
+    return Sites(run if len(tables) > 1 else run_unguarded, run_unguarded)
+
+
+@dataclass(frozen=True)
+class Trial:
+    task: Task
+    sites: Sites
+    method: Method = "cross-validation"
+    folds: int = 5
+    alone: bool = True
+    tell: Callable[[str], None] = lambda _: None
+
+    def carry_out(self) -> Evaluation:
+        self.tell("Learning the model")
+        first = self.sites.run(_another(self.task, holdout=self._folds()[0] if self.method == "held-out" else None))
+        model = _given(first.model)
+        names = tuple(model.provenance.sites)
+        # Every model of the trial must know every class, or it would be spared the rows that it cannot get right.
+        task = _another(self.task, sites=names, study=self.task.study.model_copy(update={"classes": model.classes}))
+        evidence = _given(first.evidence) if self.method == "held-out" else self._validated(task, model)
+        return Evaluation(
+            model=model,
+            evidence=evidence,
+            rules_basis="held-out" if self.method == "held-out" else "training",
+            folds=None if self.method == "leave-one-site-out" else self.folds,
+            alone=tuple(self._alone(task, site) for site in names) if self.alone and len(names) > 1 else (),
+        )
+
+    def _folds(self) -> list[Holdout]:
+        return [Holdout(folds=self.folds, fold=fold) for fold in range(1 if self.method == "held-out" else self.folds)]
+
+    def _validated(self, task: Task, model: Model) -> Evidence:
+        holdouts = self._folds()
+        if self.method == "leave-one-site-out":
+            holdouts = [Holdout(site=site) for site in model.provenance.sites]
+            if len(holdouts) < 2:
+                raise InputError("Leaving one site out needs at least two sites. Use cross-validation instead.")
+        folds = []
+        for number, holdout in enumerate(holdouts, 1):
+            self.tell(f"Testing on {holdout.site or 'fold'} ({number} of {len(holdouts)})")
+            folds.append(_given(self.sites.run(_another(task, holdout=holdout)).evidence))
+        self.tell("Measuring the rules")
+        rules = _given(self.sites.run(scoring_task(model, task)).evidence).rules
+        return joined_evidence(folds, self.method).model_copy(update={"rules": rules})
+
+    def _alone(self, task: Task, site: str) -> Alone:
+        self.tell(f"Learning at {site} alone")
+        try:
+            folds = [self._alone_once(_another(task, holdout=holdout), site) for holdout in self._folds()]
+        except TaskError as error:
+            return Alone(site=site, failure=" ".join(str(error).split()))
+        at_home = joined_scores(_own_scores(folds, site))
+        everywhere = joined_scores(fold.overall for fold in folds) if self.sites.run_unguarded else None
+        return Alone(site=site, at_home=at_home, everywhere=everywhere)
+
+    def _alone_once(self, task: Task, site: str) -> Evidence:
+        result = (self.sites.run_unguarded or self.sites.run)(_another(task, sites=(site,), quorum=None))
+        if self.sites.run_unguarded:
+            result = self.sites.run(scoring_task(_given(result.model), task))
+        return _given(result.evidence)
+
+
+def scoring_task(model: Model, like: Task) -> Task:
+    """An evaluation at the sites of another task, and on its held-out rows if it has any."""
+    kept = {name: getattr(like, name) for name in ("options", "sites", "quorum", "holdout")}
+    return Task(purpose="evaluate", target=model.target, model=model, **kept)
+
+
+def _another(task: Task, **changes: Any) -> Task:
+    """With an id of its own."""
+    return Task(**{name: value for name, value in task if name != "id"} | changes)
+
+
+def _own_scores(folds: Iterable[Evidence], site: str) -> list[Scores | None]:
+    return [own.scores for fold in folds for own in fold.sites if own.site == site]
+
+
+def _given(part: T | None) -> T:
+    if part is None:
+        raise TaskError("The mediator's result lacks the model or the evidence that the task asked for.")
+    return part

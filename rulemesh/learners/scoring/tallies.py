@@ -1,0 +1,154 @@
+"""What is counted about a model on some rows, and how those figures are read back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Columns, Floats, Ints
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.model import Model
+from rulemesh.learners.drafts import RuleSums, Tally
+from rulemesh.learners.scoring.groups import belonging, bin_edges, binned
+
+
+@dataclass
+class BinSums(Tally):
+    """For each bin, the sum of its rows' values."""
+
+    kind: str
+    class_dependent: bool
+    places: Ints
+    values: Floats
+    bins: int
+
+    def sums(self) -> Floats:
+        return self._add(self.values)
+
+    def squares(self) -> Floats:
+        return self._add(self.values**2)
+
+    def marks(self, tags: Floats) -> Floats:
+        return self._add(self.values * tags)
+
+    def cohorts(self) -> Ints:
+        return np.bincount(self.places, minlength=self.bins)
+
+    def _add(self, values: Floats) -> Floats:
+        return np.bincount(self.places, values, self.bins).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One class against the rest, in bins of ascending predicted probability."""
+
+    predicted: Floats
+    inside: Floats
+    """How many of each bin's rows are of the class."""
+    outside: Floats
+
+    def mirrored(self) -> "Curve":
+        """The curve of the other of two classes."""
+        return Curve(1 - self.predicted[::-1], self.outside[::-1], self.inside[::-1])
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Everything that the measures are made from. Blurred figures may be negative."""
+
+    rejected: float
+    decisions: Floats
+    """For each class: true positives, true negatives, false positives and false negatives."""
+    curves: list[Curve]
+    """One for each class, or none."""
+    firing: Floats
+    misfiring: Floats
+    """Each rule's firing on rows of another class than its own."""
+
+
+def curved_classes(classes: int) -> range:
+    """Of two classes, one's curve mirrors the other's."""
+    return range(classes == 2, classes)
+
+
+def cost(classes: int, bins: int, rules: int = 0) -> int:
+    """How many of the figures count against the allowance."""
+    return 4 * classes + 2 * bins * len(curved_classes(classes)) + rules
+
+
+class ScoredRows:
+    """A model's output on rows whose classes are known. `kind` keeps the blur of different questions apart."""
+
+    def __init__(self, model: Model, columns: Columns, labels: Ints, cohort: int, kind: str) -> None:
+        self._predictor = Predictor(model)
+        self._values = self._predictor.vocabulary.encode(columns)
+        self._decided = self._predictor.decide_encoded(self._values)
+        self._classes, self._labels, self._cohort, self._kind = len(model.classes), labels, cohort, kind
+
+    def tallies(self, bins: int, rules: int = 0) -> list[Tally]:
+        """In the order in which `read` takes them."""
+        everyone = np.zeros(len(self._labels), np.intp)
+        tallies: list[Tally] = [
+            BinSums(f"{self._kind} rejected", False, everyone, 1.0 * (self._decided.classes < 0), 1)
+        ]
+        for place in range(self._classes):
+            tallies += self._decisions(place)
+        for place in curved_classes(self._classes) if bins else ():
+            tallies += self._curve(place, bins)
+        return tallies + (self._rules(rules) if rules else [])
+
+    def exact_curves(self) -> list[Curve]:
+        """A bin for each different probability, for rows that need no guard."""
+        curves = []
+        for place, scores in enumerate(self._decided.probabilities):
+            distinct, places = np.unique(scores, return_inverse=True)
+            inside = self._labels == place
+            curves.append(Curve(distinct, np.bincount(places, inside) * 1.0, np.bincount(places, ~inside) * 1.0))
+        return curves
+
+    def _decisions(self, place: int) -> list[Tally]:
+        named = self._decided.classes == place
+        share = belonging(named, self._decided.probabilities[place], self._cohort)
+        sides = np.array([share, 1 - share], np.float32)
+        right = named == (self._labels == place)
+        groups = np.ceil(sides)
+        return [RuleSums(f"{self._kind} decisions", True, groups, sides * verdict) for verdict in (right, ~right)]
+
+    def _curve(self, place: int, bins: int) -> list[Tally]:
+        scores, inside = self._decided.probabilities[place], 1.0 * (self._labels == place)
+        places = binned(scores, bins, self._cohort)
+        centres, reaches = _bin_shapes(bins)
+        # The blur grows with the contributions, so a bin's mean score travels as a small offset from its centre.
+        offsets = BinSums(f"{self._kind} offsets", False, places, (scores - centres[places]) / reaches[places], bins)
+        offsets.values = (offsets.sums() / np.maximum(offsets.cohorts(), 1))[places]
+        return [*(BinSums(f"{self._kind} bins", True, places, side, bins) for side in (inside, 1 - inside)), offsets]
+
+    def _rules(self, rules: int) -> list[Tally]:
+        scorers = self._predictor.scorers
+        firing = np.vstack([scorer.firing(self._values) for scorer in scorers])[:rules]
+        consequents = np.hstack([scorer.consequents for scorer in scorers])[:rules, None]
+        return [
+            RuleSums(f"{self._kind} firing", False, firing, np.ones(1)),
+            RuleSums(f"{self._kind} misfiring", True, firing, np.not_equal(consequents, self._labels)),
+        ]
+
+
+def read(figures: Floats, classes: int, bins: int, rules: int = 0) -> Counted:
+    """Raises ValueError if there are not as many figures as the question asks for."""
+    curved = len(curved_classes(classes))
+    rejected, decisions, by_bin, by_rule = np.split(figures, np.cumsum([1, 4 * classes, 3 * bins * curved]))
+    curves = [_read_curve(*parts) for parts in by_bin.reshape(curved, 3, bins)] if bins else []
+    if len(curves) == 1:
+        curves.insert(0, curves[0].mirrored())
+    return Counted(rejected.item(), decisions.reshape(classes, 4), curves, *by_rule.reshape(2, rules))
+
+
+def _read_curve(inside: Floats, outside: Floats, offsets: Floats) -> Curve:
+    centres, reaches = _bin_shapes(len(inside))
+    predicted = centres + reaches * np.clip(offsets / np.maximum(inside + outside, 1), -1, 1)
+    filled = (inside != 0) | (outside != 0)
+    return Curve(predicted[filled], inside[filled], outside[filled])
+
+
+def _bin_shapes(bins: int) -> tuple[Floats, Floats]:
+    edges = bin_edges(bins)
+    return (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
