@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rulemesh.contents.answers import Description, Sums
-from rulemesh.contents.base import MOST_CLASSES, MOST_COLUMNS, Question, Sentence
+from rulemesh.contents.base import MOST_CLASSES, Question, Sentence
+from rulemesh.fuzzy.columns import MOST_COLUMNS
 from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.fuzzy.vocabulary import Vocabulary
 

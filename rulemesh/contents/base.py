@@ -9,7 +9,6 @@ from rulemesh.fuzzy.frozen import Frozen
 Sentence: TypeAlias = Annotated[str, Field(max_length=2000)]
 TaskId: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-z-]{1,40}$")]
 
-MOST_COLUMNS = 1000
 MOST_CLASSES = 100
 MOST_SITES = 200
 

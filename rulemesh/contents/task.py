@@ -3,12 +3,13 @@
 import math
 import secrets
 from collections.abc import Collection
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rulemesh.contents.base import MOST_CLASSES, MOST_COLUMNS, MOST_SITES, Content, TaskId
+from rulemesh.contents.base import MOST_CLASSES, MOST_SITES, Content, TaskId
 from rulemesh.contents.options import Options
+from rulemesh.fuzzy.columns import MOST_COLUMNS
 from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key
@@ -61,6 +62,8 @@ class Task(Content):
     quorum: int | None = Field(None, ge=1)
     """How many sites must remain; more than half of those that joined if not given."""
     holdout: Holdout | None = None
+    threshold: tuple[Name, Annotated[float, Field(gt=0, lt=1)]] | None = None
+    """For the model that is learnt: the class to name from this probability on."""
     model: Model | None = None
     """The model that an evaluation scores."""
 

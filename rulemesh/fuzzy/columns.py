@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from rulemesh.fuzzy.names import number_text
 
+MOST_COLUMNS = 1000
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]

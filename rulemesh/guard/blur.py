@@ -15,6 +15,12 @@ _LEAST_VARIANCE = 0.25
 """That of one tossed coin, so that a figure with tiny contributions is blurred too."""
 
 
+def noise_level(tally: Tally, limits: Limits) -> Floats:
+    """The standard deviation of each figure's blur: a share of its own sampling error."""
+    level: Floats = limits.blur * np.sqrt(np.maximum(tally.squares(), 0) + _LEAST_VARIANCE)
+    return level
+
+
 class Blur:
     def __init__(self, secret: bytes, limits: Limits) -> None:
         self._secret, self._limits = secret, limits
@@ -23,8 +29,7 @@ class Blur:
         """A figure that rests on too few rows is exactly 0, just like one that rests on none."""
         sums = tally.sums().astype(np.float64)
         if self._limits.blur:
-            error = np.sqrt(np.maximum(tally.squares(), 0) + _LEAST_VARIANCE)
-            sums += self._limits.blur * error * self.normal(tally.kind, sums, tally.marks(tags))
+            sums += noise_level(tally, self._limits) * self._normal(tally.kind, sums, tally.marks(tags))
         if self._limits.blur or self._limits.cohort > 1:
             sums[tally.cohorts() < self._limits.cohort] = 0
         return sums
@@ -40,7 +45,7 @@ class Blur:
         generator = np.random.default_rng(list(self._key("tags")))
         return generator.random(int(places.max(initial=0)) + 1, np.float32)[places]
 
-    def normal(self, kind: str, sums: Floats, marks: Floats) -> Floats:
+    def _normal(self, kind: str, sums: Floats, marks: Floats) -> Floats:
         """Standard normal draws that the secret, the kind and each figure's contributions fix.
 
         AES serves as a keyed function of each 16-byte block, which is what ECB mode is.

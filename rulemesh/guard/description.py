@@ -60,7 +60,7 @@ def _describe(column: Column, key: str, rows: Rows, blur: Blur) -> ColumnDescrip
         categories=coded or (),
         variety=variety,
         whole=np.count_nonzero(values % 1) < cohort <= np.count_nonzero(values % 1 == 0),
-        zeros=round(blur.share(f"zeros {key}", np.count_nonzero(values == 0), len(values)), 1) if detailed else 0,
+        zeros=round(blur.share(f"zeros {key}", int(np.sum(values == 0)), len(values)), 1) if detailed else 0,
         bulk=_bulk(values, cohort) if detailed else None,
         real=key in rows.table.real_constants,
     )

@@ -9,6 +9,7 @@ from rulemesh.learners.committee.mediator import form_committee
 from rulemesh.learners.consensus.mediator import reach_consensus
 from rulemesh.learners.plans import Federation, Plan
 from rulemesh.learners.scoring.mediator import gather_evidence
+from rulemesh.learners.scoring.positive import with_threshold
 
 
 def plan_task(task: Task, federation: Federation) -> Plan[Result]:
@@ -23,6 +24,8 @@ def plan_task(task: Task, federation: Federation) -> Plan[Result]:
     yield agreement
     learn = reach_consensus if task.options.learner == "consensus" else form_committee
     model = _recorded((yield from learn(task, federation, agreement)), task, federation, tuple(map(str, findings)))
+    if task.threshold:
+        model = with_threshold(model, *task.threshold)
     evidence = (yield from gather_evidence(task, federation, model)) if task.holdout else None
     return Result(model=model, findings=findings, evidence=evidence)
 

@@ -39,7 +39,7 @@ class _Histogram:
             self.widths[[0, -1]] = low, high
 
     def _tail(self, outer: int, inner: int) -> float:
-        """An outer stretch is seldom filled evenly: take its rows to lie at least half as densely as its neighbour's."""
+        """An outer stretch is seldom filled evenly: take it to be at least half as dense as its neighbour."""
         width = float(self.widths[outer])
         if not (self.counts[inner] and self.widths[inner]):
             return width

@@ -53,10 +53,19 @@ class SharedColumn:
     def whole(self) -> bool:
         return all(column.whole for site, column in self.filled.items() if site not in self.unmeasured_at)
 
+    @property
+    def is_constant(self) -> bool:
+        """No two of its values are common enough to show."""
+        named = {label_key(category) for column in self.at.values() for category in column.categories}
+        return not self.varied and len(named) == 1
+
     def variable(self, declared: Variable | None) -> Variable:
         gaps = not self.everywhere or bool(self.unmeasured_at) or any(c.filled < 1 for c in self.at.values())
         if declared is None:
-            declared = CategoryVariable(name=self.name) if self.has_text else NumberVariable(name=self.name)
+            if self.is_constant and not any(0 < column.filled < 1 for column in self.at.values()):
+                return CategoryVariable(name=self.name)  # without words, so that it is left out
+            as_words = self.has_text or self.is_constant  # a box that is ticked or left empty
+            declared = CategoryVariable(name=self.name) if as_words else NumberVariable(name=self.name)
         if isinstance(declared, CategoryVariable) and not declared.categories:
             named = [category for column in self.at.values() for category in column.categories]
             votes = Counter(map(label_key, named))

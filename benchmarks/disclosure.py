@@ -1,0 +1,100 @@
+"""What can still be learnt about people, and what the guard costs: `python -m benchmarks.disclosure DATA`."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.corpus import Fold, corpus_folds, heart_folds, markdown
+from benchmarks.rebuilding import Transcript, rebuild
+from rulemesh.contents.options import Options
+from rulemesh.contents.task import Task
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.vocabulary import match_labels
+from rulemesh.guard.masks import Masks
+from rulemesh.guard.policy import NO_GUARD
+from rulemesh.simulation import local_gates, simulate
+from rulemesh.tables.frames import table_from_frame
+
+METHODS = ("figures", "figures and proposals")
+
+
+def membership_auc(fold: Fold, model: Model) -> float:
+    """Guess that a row was trained on from how sure the model is of its true class."""
+    sureness = []
+    for frame in (fold.train, fold.test):
+        table = table_from_frame(frame)
+        labels = match_labels(table.column(fold.target), model.classes)
+        sureness.append(Predictor(model).decide(table.columns).probabilities[labels, np.arange(len(labels))])
+    return float(roc_auc_score(np.repeat([1, 0], list(map(len, sureness))), np.concatenate(sureness)))
+
+
+def trial(fold: Fold, guarded: bool) -> Iterator[dict[str, object]]:
+    task = Task(target=fold.target, options=Options(seed=fold.seed))
+    gates = [gate if guarded else replace(gate, policy=NO_GUARD) for gate in local_gates(fold.sites(), fold.seed)]
+    seen = Transcript()
+    with nullcontext() if guarded else patch.object(Masks, "pair_with"):
+        model = simulate(task, gates, watch=seen.watch).model
+    about = {"set": fold.name, "guarded": guarded}
+    yield about | {"hidden": "nothing", "accuracy": fold.accuracy(model), "auc": membership_auc(fold, model)}
+    # Without masks there are five times the equations, which the largest sets make too slow to solve.
+    if len(model.classes) == 2 and (guarded or len(fold.train) < 1500):
+        yield about | {"hidden": "class"} | rebuild(task, gates, seen, model, fold.target)
+    used = model.used_vocabulary().by_name()
+    two_valued = [name for name in fold.train if name in used and fold.train[name].nunique() == 2]
+    if two_valued and len(fold.train) < 1500:
+        yield about | {"hidden": "column"} | rebuild(task, gates, seen, model, column_key(two_valued[0]))
+
+
+def rebuilding_table(results: pd.DataFrame, hidden: str) -> str:
+    means = results[results.hidden == hidden].groupby(["guarded", "set"])[["model", *METHODS]].mean()
+    gain = (means[list(METHODS)].max(axis=1) - means.model).unstack("guarded")
+    alone = means.model[True]
+    table = pd.DataFrame({"alone": alone, "seen": alone + gain[True], "gain": gain[True], "off": gain[False]}).dropna(
+        subset="alone"
+    )
+    table.loc["mean"] = table.mean()
+    header = ["set", "final model alone, %", "all that was seen, %", "gain", "gain with the guard off"]
+    return markdown(header, [[name, *("" if np.isnan(v) else v for v in row)] for name, row in table.iterrows()])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sets", nargs="*")
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    folds = chain(heart_folds(given.data, given.seed), corpus_folds(given.data, given.sets, given.seed))
+    results = pd.DataFrame(row for fold in folds for guarded in (True, False) for row in trial(fold, guarded))
+    print("Classes rebuilt:", rebuilding_table(results, "class"), sep="\n\n", end="\n\n")
+    print(
+        "The first two-valued column that a rule uses, rebuilt:",
+        rebuilding_table(results, "column"),
+        sep="\n\n",
+        end="\n\n",
+    )
+    sets = results[results.hidden == "nothing"].groupby(["guarded", "set"])[["accuracy", "auc"]].mean()
+    rows = [
+        [
+            name,
+            own.accuracy.drop("heart").mean(),
+            own.accuracy["heart"],
+            f"{own.auc.mean():.3f}",
+            f"{own.auc.max():.3f}",
+        ]
+        for name, own in {"default": sets.loc[True], "off": sets.loc[False]}.items()
+    ]
+    print(markdown(["guard", "corpus accuracy", "heart accuracy", "membership AUC, mean", "worst set"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rulemesh.contents.options import Options
+from rulemesh.contents.rounds import Round
+from rulemesh.contents.task import Study, Task
+from rulemesh.errors import TaskError
+from rulemesh.fuzzy.terms import Trapezoid
+from rulemesh.fuzzy.vocabulary import NumberVariable, Vocabulary
+from rulemesh.simulation import federated, local_gates, simulate
+from rulemesh.tables.frames import table_from_frame
+from tests.made_up import clinics
+
+
+def tables(frames):
+    return {site: table_from_frame(frame) for site, frame in frames.items()}
+
+
+def agreed(frames, **fields):
+    rounds = []
+    task = Task(target="outcome", options=Options(max_rules=1), **fields)
+    simulate(task, local_gates(tables(frames), 0), watch=rounds.append)
+    return [step.agreement for step in rounds if isinstance(step, Round) and step.agreement][-1]
+
+
+def findings(frames):
+    found = federated(Task(target="outcome", purpose="check"), tables(frames)).findings
+    return [(finding.sites, finding.column, finding.problem) for finding in found]
+
+
+def with_column(draw):
+    rng = np.random.default_rng(0)
+    return {site: frame.assign(x=draw(rng, len(frame))) for site, frame in clinics().items()}
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, n: rng.normal(0, 1, n),
+        lambda rng, n: rng.normal(-5e6, 1e5, n),
+        lambda rng, n: rng.normal(3e-7, 1e-7, n),
+        lambda rng, n: rng.normal(7.4, 0.03, n),
+        lambda rng, n: rng.lognormal(3, 1, n),
+        lambda rng, n: rng.integers(1990, 2021, n),
+    ],
+)
+def test_anchors_span_the_usual_values_at_any_scale(draw):
+    frames = with_column(draw)
+    values = pd.concat(frames.values()).x
+    anchors = agreed(frames).vocabulary.by_name()["x"].anchors
+    shares = [(values <= anchor).mean() for anchor in anchors]
+    assert len(anchors) == 5
+    assert shares[0] < 0.12 and 0.3 < shares[2] < 0.8 and shares[-1] > 0.88
+    assert values.min() - values.std() < anchors[0] and anchors[-1] < values.max() + values.std()
+
+
+def test_an_extreme_value_moves_no_anchor_towards_it():
+    frames = clinics()
+    frames["north"].loc[:3, "temperature"] = 987654.0
+    assert max(agreed(frames).vocabulary.by_name()["temperature"].anchors) < 40
+
+
+def test_a_few_whole_values_are_their_own_anchors():
+    assert agreed(with_column(lambda rng, n: rng.integers(0, 4, n))).vocabulary.by_name()["x"].anchors == (0, 1, 2, 3)
+
+
+@pytest.mark.parametrize("usual", [0, 2.5])
+def test_a_column_that_is_nearly_all_one_value_has_terms_that_tell_the_rest_apart(usual):
+    frames = with_column(lambda rng, n: np.where(rng.random(n) < 0.95, usual, rng.uniform(20, 60, n)))
+    anchors = agreed(frames).vocabulary.by_name()["x"].anchors
+    assert anchors[0] < 10 < anchors[-1] < 100
+
+
+def test_a_constant_column_is_left_out_with_a_reason():
+    result = federated(Task(target="outcome"), tables(with_column(lambda rng, n: 7.5)))
+    assert [finding.column for finding in result.findings if "left out" in finding.problem] == ["x"]
+
+
+def test_names_are_matched_whatever_their_spelling_and_rare_ones_stay_home():
+    frames = clinics()
+    frames["north"] = frames["north"].rename(columns={"pain": "Pain "}).replace({"sharp": "SHARP", "ill": "Ill"})
+    frames["south"] = frames["south"].replace({"dull": "burning"})
+    frames["east"].loc[:3, "pain"] = "phantom"
+    agreement = agreed(frames)
+    assert agreement.vocabulary.by_name()["pain"].categories == ("burning", "dull", "none", "sharp")
+    assert agreement.classes == ("ill", "well")
+
+
+def test_declared_terms_are_kept():
+    fever = NumberVariable(name="temperature", unit="°C", terms=(Trapezoid(name="fever", rise=(37.5, 38)),))
+    assert (
+        agreed(clinics(), study=Study(vocabulary=Vocabulary(variables=(fever,)))).vocabulary.by_name()["temperature"]
+        == fever
+    )
+
+
+def test_sites_that_agree_have_no_findings():
+    assert findings(clinics()) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "column", "problem"),
+    [
+        (lambda f: f.assign(glucose=0), "glucose", "is 0 in every row"),
+        (lambda f: f.assign(glucose=f.glucose.where(f.index % 4 > 0, 0)), "glucose", "is often 0"),
+        (lambda f: f.assign(glucose=f.glucose / 18), "glucose", "lies mostly between"),
+        (lambda f: f.assign(temperature=f.temperature * 1.8 + 32), "temperature", "lies mostly between"),
+        (lambda f: f.assign(glucose=np.nan), "glucose", "is empty"),
+        (lambda f: f.drop(columns="age"), "age", "is absent"),
+        (lambda f: f.replace({"yes": "oui", "no": "non"}), "smoker", "no category in common"),
+        (lambda f: f.replace({"ill": "malade", "well": "sain"}), "outcome", "no class in common"),
+        (lambda f: f.assign(age=np.where(f.age > 50, "old", "young")), "age", "holds text"),
+    ],
+)
+def test_a_finding_names_the_site_and_the_column(change, column, problem):
+    frames = clinics()
+    [(sites, named, said)] = findings(frames | {"south": change(frames["south"])})
+    assert (sites, named) == (("south",), column)
+    assert problem in said
+
+
+def test_one_class_is_not_enough():
+    with pytest.raises(TaskError, match="only one class, 'ill'"):
+        agreed({site: frame.assign(outcome="ill") for site, frame in clinics().items()})
