@@ -7,6 +7,8 @@ listen:
   - module: ejabberd_c2s
     ip: ADDRESS
     port: PORT
+    # Every party reconnects at once after a restart.
+    backlog: 128
     starttls_required: true
     # The agents split what is larger.
     max_stanza_size: 262144

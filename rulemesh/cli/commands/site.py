@@ -1,0 +1,45 @@
+"""`rulemesh site`: a site's two agents and its operator's page."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from rulemesh.cli.config_option import config_option
+
+
+@click.command()
+@config_option
+@click.option("--health", is_flag=True, help="Only check the running site, and print the address of its own page.")
+def command(config: Path, health: bool) -> None:
+    """Run a site and its operator's page until they are stopped."""
+    from rulemesh.cli.standing import begin, report_health, stand
+    from rulemesh.deploy.settings import SiteSettings
+
+    if health:
+        settings = SiteSettings.read(config)
+        report_health(settings.records, settings.page, "The site is not running, or has not reached its mediator.")
+    else:
+        begin()
+        stand(_take_part(config))
+
+
+async def _take_part(config: Path) -> None:
+    from rulemesh.cli.standing import announce, listen_at
+    from rulemesh.deploy.parties import deployed_site, serve
+    from rulemesh.deploy.site_files import SiteFiles
+    from rulemesh.web.site.app import site_page
+
+    with closing(SiteFiles(config)) as files:
+        site, settings = deployed_site(files), files.settings
+
+        def well() -> bool:
+            return site.online and site.registered.is_set()
+
+        listen = listen_at(settings.page)
+        async with site_page(
+            files.name, files.records, lambda: files.settings.policy, listen=listen, online=well
+        ) as page:
+            files.records.ledger.finish_all()
+            announce(f"The page of {files.name}", page)
+            await serve(site, well, settings.records, page.origin)

@@ -1,0 +1,81 @@
+"""What the commands that run until they are stopped have in common."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulemesh.deploy.health import page_if_well
+from rulemesh.deploy.settings import Page, read_secret
+from rulemesh.fuzzy.names import printable
+
+if TYPE_CHECKING:
+    from rulemesh.web.server import Listen, Served
+
+log = logging.getLogger(__name__)
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        """So that a name from another party cannot forge a line of the log."""
+        return printable(super().formatMessage(record))
+
+
+def begin() -> None:
+    """Log to standard error, keep new files private, and stop quietly from now on."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("rulemesh").setLevel(logging.INFO)
+    os.umask(0o077)
+    for stop in _STOPS:
+        signal.signal(stop, lambda *_: sys.exit(0))
+    if hasattr(os, "getuid") and os.getuid() == 0:
+        log.warning("Running as root, which no party needs. Use an account of its own.")
+
+
+def stand(party: Coroutine[Any, Any, None]) -> None:
+    """Run it until SIGTERM or Ctrl-C. A second signal ends the process at once."""
+
+    async def main() -> None:
+        task = asyncio.create_task(party)
+
+        def stop(number: int, _frame: object) -> None:
+            signal.signal(number, signal.SIG_DFL)
+            task.get_loop().call_soon_threadsafe(task.cancel)
+
+        for number in _STOPS:
+            signal.signal(number, stop)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(main())
+    log.info("Stopped.")
+
+
+def listen_at(page: Page) -> "Listen":
+    from rulemesh.web.server import Listen
+
+    return Listen(*page.endpoint(), token=read_secret(page.token_file), names=page.names)
+
+
+def announce(what: str, served: "Served") -> None:
+    """A log may be kept and read by others, so the token goes to a terminal only."""
+    if sys.stderr.isatty():
+        log.info("%s is at %s", what, served.url)
+    else:
+        log.info("%s is at %s (the same command with --health prints the address with its token)", what, served.origin)
+
+
+def report_health(folder: Path, page: Page, otherwise: str) -> None:
+    """Docker keeps what a health check prints, but whoever can read that can read the token's file too."""
+    click.echo(f"{page_if_well(folder, otherwise)}/?token={read_secret(page.token_file)}")
