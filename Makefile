@@ -15,6 +15,8 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm install --silent --no-audit --no-fund
+	npm run --silent lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
