@@ -150,6 +150,8 @@ class News(Content):
     """How many items of progress came before these."""
     progress: tuple[Progress, ...] = ()
     result: Result | None = None
+    renewal: bool = False
+    """It only answers a renewal, and brings no progress or result."""
 
 
 class Look(Content):

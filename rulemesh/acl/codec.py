@@ -1,0 +1,124 @@
+"""A content as the bodies of one or more stanzas, and back."""
+
+import base64
+import re
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Envelope
+from rulemesh.acl.parameters import NotUnderstood
+from rulemesh.contents.base import Content
+from rulemesh.contents.catalogue import AnyContent
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import first_fault
+
+LARGEST_PLAIN = 2000
+LARGEST_PART = 60_000
+"""Well under the 256 KiB at which servers disconnect the sender."""
+LARGEST_CONTENT = 16_000_000
+"""In bytes of JSON."""
+MOST_PARTS = 400
+MOST_PENDING = 100_000_000
+"""Characters of unfinished messages, from all senders together."""
+MOST_SENDERS = 1000
+PACKED = "zlib+base64"
+
+_PART = re.compile(r"([1-9][0-9]{0,5})/([1-9][0-9]{0,5})")
+
+
+@dataclass(frozen=True)
+class Part:
+    body: str
+    parameters: Mapping[str, str] = field(default_factory=dict)
+
+
+def encode(content: Content) -> list[Part]:
+    """Every body is printable ASCII, because a character that XML forbids would disconnect the sender."""
+    text = content.model_dump_json()
+    if len(text) <= LARGEST_PLAIN and text.isascii() and text.isprintable():
+        return [Part(text)]
+    data = text.encode()
+    if len(data) > LARGEST_CONTENT:
+        raise InputError(f"A message may hold {LARGEST_CONTENT // 10**6} MB, and this one holds more.")
+    packed = base64.b64encode(zlib.compress(data, 1)).decode()
+    if len(packed) <= LARGEST_PART:
+        return [Part(packed, {"encoding": PACKED})]
+    starts = range(0, len(packed), LARGEST_PART)
+    return [
+        Part(packed[start : start + LARGEST_PART], {"encoding": PACKED, "X-part": f"{number}/{len(starts)}"})
+        for number, start in enumerate(starts, 1)
+    ]
+
+
+def decode(body: str, encoding: str | None) -> Content:
+    """Pydantic's parser refuses JSON that is nested more than 200 deep."""
+    if encoding not in (None, PACKED):
+        raise NotUnderstood(f"the only encoding is {PACKED}")
+    data = _inflated(body) if encoding else body
+    if len(data) > LARGEST_CONTENT:
+        raise NotUnderstood(f"the content is larger than {LARGEST_CONTENT // 10**6} MB")
+    try:
+        return _catalogue().validate_json(data)
+    except ValidationError as error:
+        raise NotUnderstood(f"the content is not in the catalogue: {first_fault(error)[:300]}") from None
+
+
+def _inflated(body: str) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        data = inflater.decompress(base64.b64decode(body), LARGEST_CONTENT + 1)
+    except (ValueError, zlib.error):
+        raise NotUnderstood(f"the body is not {PACKED}") from None
+    if not inflater.eof and len(data) <= LARGEST_CONTENT:
+        raise NotUnderstood("the body is cut short")
+    return data
+
+
+@cache
+def _catalogue() -> TypeAdapter[Content]:
+    return TypeAdapter(AnyContent)
+
+
+@dataclass
+class _Unfinished:
+    envelope: Envelope
+    parts: int
+    bodies: list[str] = field(default_factory=list)
+    size: int = 0
+
+
+class Assembler:
+    """Joins the parts of large messages. XMPP keeps a sender's stanzas in order, so each has one message under way."""
+
+    def __init__(self) -> None:
+        self._unfinished: dict[Address, _Unfinished] = {}
+
+    def add(self, envelope: Envelope, part: str | None, body: str) -> str | None:
+        """The whole body once its last part is here. A message with a gap is dropped, and its asker will ask again."""
+        if part is None:
+            return body
+        match = _PART.fullmatch(part)
+        if not match or int(match[2]) > MOST_PARTS or len(body) > LARGEST_PART:
+            raise NotUnderstood(f"a message has at most {MOST_PARTS} parts of {LARGEST_PART} characters, such as 1/2")
+        number, parts = int(match[1]), int(match[2])
+        earlier = self._unfinished.pop(envelope.sender, None)
+        message = earlier if earlier and number > 1 else _Unfinished(envelope, parts)
+        if (message.envelope, message.parts, len(message.bodies) + 1) != (envelope, parts, number):
+            return None
+        message.bodies.append(body)
+        message.size += len(body)
+        if number == parts:
+            return "".join(message.bodies)
+        self._unfinished[envelope.sender] = message
+        while len(self._unfinished) > MOST_SENDERS or self.pending > MOST_PENDING:
+            del self._unfinished[next(iter(self._unfinished))]
+        return None
+
+    @property
+    def pending(self) -> int:
+        return sum(message.size for message in self._unfinished.values())

@@ -1,0 +1,62 @@
+"""An ACL message: the FIPA parameters, and one content."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rulemesh.acl.address import Address
+from rulemesh.contents.base import Content
+
+
+class Performative(StrEnum):
+    REQUEST = "request"
+    QUERY_REF = "query-ref"
+    SUBSCRIBE = "subscribe"
+    CFP = "cfp"
+    ACCEPT_PROPOSAL = "accept-proposal"
+    REJECT_PROPOSAL = "reject-proposal"
+    CANCEL = "cancel"
+    AGREE = "agree"
+    PROPOSE = "propose"
+    INFORM = "inform"
+    REFUSE = "refuse"
+    FAILURE = "failure"
+    NOT_UNDERSTOOD = "not-understood"
+
+
+class Protocol(StrEnum):
+    REQUEST = "fipa-request"
+    QUERY = "fipa-query"
+    CONTRACT_NET = "fipa-contract-net"
+    SUBSCRIBE = "fipa-subscribe"
+
+
+ANSWERS = frozenset(map(Performative, ("agree", "propose", "inform", "refuse", "failure", "not-understood")))
+"""No agent complains of one of these, so two agents cannot trade complaints for ever."""
+
+REGISTRATION = "registration"
+"""The conversation in which a site registers. Its other conversations are named after their tasks."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    performative: Performative
+    protocol: Protocol
+    sender: Address
+    receiver: Address
+    conversation: str
+    reply_with: str | None = None
+    in_reply_to: str | None = None
+    reply_by: float | None = None
+    """In seconds since 1970."""
+
+    def reply(self, performative: Performative, content: Content) -> "Letter":
+        back = Envelope(
+            performative, self.protocol, self.receiver, self.sender, self.conversation, in_reply_to=self.reply_with
+        )
+        return Letter(back, content)
+
+
+@dataclass(frozen=True)
+class Letter:
+    envelope: Envelope
+    content: Content

@@ -1,0 +1,66 @@
+"""A message as it may be shown and kept: with the number of its figures, and without them."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import REGISTRATION, Letter, Performative, Protocol
+from rulemesh.contents.answers import OwnFigures, Sums
+from rulemesh.contents.base import Content
+from rulemesh.contents.service import Cancel, Follow, News, Register, Registered, TaskState
+
+
+@dataclass(frozen=True)
+class Trace:
+    time: float
+    task: str | None
+    sender: Address
+    receiver: Address
+    performative: Performative
+    protocol: Protocol
+    conversation: str
+    reply_with: str | None
+    in_reply_to: str | None
+    reply_by: float | None
+    size: int
+    """Of its bodies on the wire, in bytes. It is 0 for an exchange that a site only reported."""
+    figures: int
+    content: Content
+    routine: bool
+    """It only shows that an agent is still there."""
+
+    @classmethod
+    def of(cls, letter: Letter, size: int) -> "Trace":
+        content, figures = letter.content, 0
+        if isinstance(content, Sums | OwnFigures):
+            figures, content = (
+                content.count,
+                content.model_copy(update={"figures": content.figures and content.figures[:0]}),
+            )
+        routine = isinstance(content, Register | Registered | Follow | News) and content.renewal
+        return cls(
+            time.time(),
+            _task(letter),
+            **vars(letter.envelope),
+            size=size,
+            figures=figures,
+            content=content,
+            routine=routine,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "sender": self.sender.jid,
+            "receiver": self.receiver.jid,
+            "content": self.content.model_dump(mode="json", exclude={"figures"}),
+        }
+
+
+def _task(letter: Letter) -> str | None:
+    match letter.content:
+        case TaskState(id=task) | News(state=TaskState(id=task)) | Follow(task=task) | Cancel(task=task):
+            return task
+    envelope = letter.envelope
+    with_site = "mining" in (envelope.sender.role, envelope.receiver.role)
+    return envelope.conversation if with_site and envelope.conversation != REGISTRATION else None

@@ -1,0 +1,219 @@
+"""What all agents share: a SPADE agent that stays connected, and whose every message is ACL and crosses the server."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Coroutine
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+from rulemesh.acl.address import RESOURCE, Address, address_of
+from rulemesh.acl.codec import Assembler, Part, decode, encode
+from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
+from rulemesh.acl.parameters import NotUnderstood, read_envelope, salvage_envelope
+from rulemesh.acl.stanzas import write_stanzas
+from rulemesh.agents.account import Account
+from rulemesh.agents.link import Displaced, Link, LinkDown, Rejected, tls_context
+from rulemesh.behaviours.platform import Agent, Message
+from rulemesh.behaviours.post import Post
+from rulemesh.behaviours.responder import Received, Responder, Services
+from rulemesh.behaviours.timing import Timing
+from rulemesh.contents.base import Content
+from rulemesh.contents.service import Reason
+from rulemesh.errors import InputError, RulemeshError
+from rulemesh.fuzzy.names import printable
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+PATIENCE = 10.0
+"""Seconds for which `start` tries to reach the server, unless told otherwise."""
+_LOGIN = 30.0
+"""Seconds for one attempt."""
+_NOT_SERVED = Reason(text="it does not serve this account", policy="members")
+
+
+class ConnectedAgent(Agent):  # type: ignore[misc]
+    """Make it inside the running loop. A subclass says whom it admits, and adds its behaviours in `setup`."""
+
+    role: str
+
+    def __init__(self, account: Account, timing: Timing | None = None, resource: str = RESOURCE) -> None:
+        self.address = replace(account.address, resource=resource)
+        if self.address.role != self.role:
+            raise InputError(f"{account.jid} is not the account of a {self.role} agent.")
+        self._leave_container(account)
+        self.timing = timing or Timing()
+        self.post = Post(self.address, self.timing, self._send, lambda: self.online)
+        self._account, self._tls = account, tls_context(account)
+        self._assembler = Assembler()
+        self._encoded: tuple[Content | None, list[Part]] = None, []
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._stopped = asyncio.Event()
+        self._fault: RulemeshError | None = None
+
+    def admits(self, sender: Address) -> bool:
+        raise NotImplementedError
+
+    def observe(self, letter: Letter, size: int) -> None:
+        """Is shown every message that is sent or received."""
+
+    def serve(self, protocol: Protocol, performative: Performative, services: Services, remember: int = 0) -> None:
+        responder = Responder(self.post, protocol, performative, services, remember)
+        self.add_behaviour(responder, responder.wanted)
+
+    @property
+    def online(self) -> bool:
+        """`is_alive` stays true while the server is away."""
+        return self.client is not None and bool(self.client.alive)
+
+    async def start(self, patience: float | None = PATIENCE) -> None:
+        """With a patience of None, wait for the server however long it takes."""
+        await self.setup()
+        await self._log_in(patience, first=True)
+        self._alive.set()
+        for behaviour in self.behaviours:
+            behaviour.start()
+        self.submit(self._stay_connected())
+
+    async def stop(self) -> None:
+        self._alive.clear()
+        for behaviour in self.behaviours:
+            behaviour.kill()
+        tasks = self._tasks - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self.client:
+            await self.client.log_out()
+        self._stopped.set()
+
+    async def wait(self) -> None:
+        """Until the agent has stopped. Raises the reason if it could not go on."""
+        await self._stopped.wait()
+        if self._fault:
+            raise self._fault
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    def submit(self, coro: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """SPADE forgets its tasks, so they would outlive the agent."""
+        task = asyncio.create_task(coro)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _leave_container(self, account: Account) -> None:
+        """SPADE's container hands messages over in memory, keeps the first loop it met, and swaps the loop policy."""
+        loop, policy = asyncio.get_running_loop(), asyncio.get_event_loop_policy()
+        super().__init__(self.address.full_jid, account.password, account.port, verify_security=True)
+        self.container.unregister(self.jid)
+        asyncio.set_event_loop_policy(policy)
+        asyncio.set_event_loop(loop)
+        self.set_loop(loop)
+
+    async def _log_in(self, patience: float | None, first: bool) -> None:
+        """A server that is starting may turn good passwords away, so only a first login ends on a rejection."""
+        account, began, pause, trouble = self._account, time.monotonic(), self.timing.beat / 20, ""
+        while True:
+            try:
+                return await self._attempt(min(patience or _LOGIN, _LOGIN))
+            except (LinkDown, Rejected) as error:
+                if first and isinstance(error, Rejected):
+                    raise
+                problem = f"Cannot reach the server at {account.host}:{account.port}: {error}."
+                if patience is not None and time.monotonic() - began + pause > patience:
+                    raise RulemeshError(problem) from None
+                if patience is None and problem != trouble:
+                    log.warning("%s Trying again.", error if isinstance(error, Rejected) else problem)
+                trouble = problem
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(pause * 2, self.timing.beat)
+
+    async def _attempt(self, within: float) -> None:
+        link = self.client = Link(self._account, self.address.full_jid, self._tls)
+        link.add_event_handler("message", self._message_received)
+        link.add_event_handler("message_error", self._bounced)
+        try:
+            await link.log_in(within)
+        except BaseException:
+            link.discard()
+            raise
+        log.info("Logged in as %s.", self._account.jid)
+
+    async def _stay_connected(self) -> None:
+        while True:
+            why = await self.client.hold(self.timing.beat)
+            self.client.discard()
+            if isinstance(why, Displaced):
+                self._fault = why
+                return await self.stop()
+            log.warning("%s has lost the server: %s.", self._account.jid, why)
+            await self._log_in(None, first=False)
+
+    def _send(self, letter: Letter) -> None:
+        if self.client is None:
+            return
+        if self._encoded[0] is not letter.content:  # a round is the same for every site
+            self._encoded = letter.content, encode(letter.content)
+        parts = self._encoded[1]
+        self.client.write(write_stanzas(letter.envelope, parts))
+        self.observe(letter, sum(len(part.body) for part in parts))
+
+    def _bounced(self, stanza: Any) -> None:
+        self.post.bounced(stanza["id"], address_of(stanza["from"].full))
+
+    def _message_received(self, msg: Any) -> None:
+        """A bounce repeats the message that it returns, and must not be taken for an answer."""
+        if msg["type"] == "error":
+            return
+        try:
+            self.dispatch(Message.from_node(msg))
+        except Exception as error:  # slixmpp would send the error's text to the peer
+            log.warning("Dropped a message from %s: %s.", printable(msg["from"].bare), type(error).__name__)
+
+    def dispatch(self, msg: Message) -> None:
+        """SPADE would keep each message with its figures, and log an unmatched one whole without answering it."""
+        sender = address_of(msg.sender.full)
+        if sender is None or sender.domain != self.address.domain:
+            return None
+        parameters = msg._metadata
+        arrived = sender, self.address, msg.thread, parameters
+        if not self.admits(sender):
+            return self._complain(salvage_envelope(*arrived), Performative.REFUSE, _NOT_SERVED)
+        try:
+            envelope = read_envelope(*arrived)
+            if (body := self._assembler.add(envelope, parameters.get("X-part"), msg.body or "")) is None:
+                return None
+            letter = Letter(envelope, decode(body, parameters.get("encoding")))
+        except NotUnderstood as error:
+            return self._not_understood(salvage_envelope(*arrived), str(error))
+        self.observe(letter, len(body))
+        return self._route(letter)
+
+    def _route(self, letter: Letter) -> None:
+        if letter.envelope.performative in ANSWERS and letter.envelope.in_reply_to:
+            return self.post.deliver(letter)
+        received = Received(letter)
+        for behaviour in self.behaviours:
+            if behaviour.template and behaviour.match(received):
+                return behaviour.queue.put_nowait(received)  # type: ignore[no-any-return]
+        return self._not_understood(letter.envelope, "it plays no such part in that protocol")
+
+    def _not_understood(self, envelope: Envelope, why: str) -> None:
+        log.info("Did not understand %s: %s.", envelope.sender.jid, printable(why))
+        self._complain(envelope, Performative.NOT_UNDERSTOOD, Reason(text=why))
+        if envelope.performative in ANSWERS:
+            unread = Reason(text=f"its answer was not understood: {why}")
+            self.post.deliver(Letter(replace(envelope, performative=Performative.FAILURE), unread))
+
+    def _complain(self, envelope: Envelope, performative: Performative, reason: Reason) -> None:
+        if envelope.performative not in ANSWERS:
+            self._send(envelope.reply(performative, reason))

@@ -1,0 +1,26 @@
+"""The data agent alone opens the site's table and holds its policy. It speaks only to its own mining agent."""
+
+from collections.abc import Callable
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Performative, Protocol
+from rulemesh.agents.account import Account
+from rulemesh.agents.connected import ConnectedAgent
+from rulemesh.behaviours.access import Keeper, Locker
+from rulemesh.behaviours.timing import Timing
+from rulemesh.contents.service import Access
+from rulemesh.guard.gate import Gate
+
+
+class DataAgent(ConnectedAgent):
+    role = "data"
+
+    def __init__(self, account: Account, gate: Callable[[], Gate], locker: Locker, timing: Timing | None) -> None:
+        super().__init__(account, timing)
+        self._keeper = Keeper(gate, locker)
+
+    async def setup(self) -> None:
+        self.serve(Protocol.REQUEST, Performative.REQUEST, {("mining", Access): self._keeper.grant}, remember=64)
+
+    def admits(self, sender: Address) -> bool:
+        return sender == self.address.peer("mining", self.address.name)

@@ -1,0 +1,155 @@
+"""One session with the server, from the login until the link is lost.
+
+SPADE's own client checks no certificate by default, registers accounts, ties the host to the JID's domain, and cannot
+be given an authority. So each agent gets this one in its place, and a fresh one for every login.
+"""
+
+import asyncio
+import logging
+import os
+import ssl
+from contextlib import suppress
+from typing import Any
+
+from slixmpp import ClientXMPP
+
+from rulemesh.agents.account import Account
+from rulemesh.errors import InputError, RulemeshError
+
+# Below this level both libraries log whole messages.
+for _library in ("slixmpp", "spade"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+_DOUBTFUL, _DEAD = 3, 10
+"""Beats without a byte from the server, which is pinged after each of them."""
+
+
+class LinkDown(Exception):
+    """Worth another try."""
+
+
+class Rejected(RulemeshError):
+    """The server and the agent do not trust one another, and trying again will not help."""
+
+
+class Displaced(RulemeshError):
+    """Another process has logged in as this agent."""
+
+
+def tls_context(account: Account) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=account.ca_file)
+    except OSError as error:
+        problem = "it is not a PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"Cannot read the federation's authority from {account.ca_file}: {problem}.") from error
+
+
+class Link(ClientXMPP):
+    def __init__(self, account: Account, full_jid: str, context: ssl.SSLContext) -> None:
+        super().__init__(full_jid, account.password, ssl_context=context)
+        self._account = account
+        self._where = f"the server at {account.host}:{account.port}"
+        self._open = False
+        self._silent = 0
+        self._settled = asyncio.Event()
+        self._ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+        self.enable_direct_tls = False
+        self.auto_authorize = None
+        self.max_redirects = -1
+        self.add_event_handler("session_start", self._started)
+        self.add_event_handler("connection_failed", self._unreachable)
+        self.add_event_handler("ssl_invalid_chain", self._untrusted)
+        self.add_event_handler("failed_all_auth", self._not_let_in)
+        self.add_event_handler("stream_error", self._stream_failed)
+        self.add_event_handler("disconnected", lambda _: self._end(LinkDown("it closed the connection")))
+
+    @property
+    def alive(self) -> bool:
+        """Whether the server has lately shown that it hears us."""
+        return self._open and self._silent <= _DOUBTFUL
+
+    async def log_in(self, within: float) -> None:
+        """SPADE's login waits for ever while the server is down."""
+        self.connect(self._account.host, self._account.port)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(within):
+                await self._settled.wait()
+        if not self._open:
+            raise self._ended.result() if self._ended.done() else LinkDown("it does not answer")
+
+    async def hold(self, beat: float) -> Exception:
+        """Until the link is lost, which on a cut network only silence shows."""
+        while not self._ended.done():
+            await asyncio.wait([self._ended], timeout=beat)
+            self._silent += 1
+            if self._silent > _DEAD:
+                self._end(LinkDown("it stopped answering"))
+            elif self._silent > 1:
+                self.write(f"<iq type='get' id='ping' to='{self.boundjid.domain}'><ping xmlns='urn:xmpp:ping'/></iq>")
+        return self._ended.result()
+
+    def write(self, xml: str) -> None:
+        """What is written while the link is down is lost, as it may be at any time."""
+        if self._open and self.transport and not self.transport.is_closing():
+            self.send_raw(xml)
+
+    async def log_out(self) -> None:
+        try:
+            if self._open:
+                self.write(self.stream_footer)
+                self._open = False
+                await asyncio.wait([self._ended], timeout=1)
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
+        """slixmpp leaves its sending task and its own attempts to reconnect running."""
+        self._open = False
+        self.cancel_connection_attempt()
+        self.abort()
+        if self._run_out_filters:
+            self._run_out_filters.cancel()
+
+    def data_received(self, data: bytes) -> None:
+        self._silent = 0
+        super().data_received(data)
+
+    async def _handle_stream_features(self, features: Any) -> Any:
+        """slixmpp would go on in the clear with a server that offers no TLS."""
+        if not isinstance(self.socket, ssl.SSLObject) and "starttls" not in features["features"]:
+            return self._end(Rejected(f"Not logging in to {self._where}: it offers no TLS."))
+        return await super()._handle_stream_features(features)
+
+    def _started(self, _: object) -> None:
+        if self._open or self._ended.done():
+            return
+        self._open = True
+        self.write("<presence/>")  # servers route to a bare JID only after this
+        self._settled.set()
+
+    def _unreachable(self, error: object) -> None:
+        number = getattr(error, "errno", None)
+        self._end(LinkDown(os.strerror(number) if number else str(error)))
+
+    def _untrusted(self, error: ssl.SSLError) -> None:
+        if not isinstance(error, ssl.SSLCertVerificationError):
+            return self._end(LinkDown("the TLS handshake failed"))
+        problem = f"its certificate cannot be verified with {self._account.ca_file} ({error.verify_message})"
+        return self._end(Rejected(f"Not logging in to {self._where}: {problem}."))
+
+    def _not_let_in(self, _: object) -> None:
+        self._end(Rejected(f"The password of {self._account.jid} is wrong for {self._where}, or it has no account."))
+
+    def _stream_failed(self, error: Any) -> None:
+        if error["condition"] == "conflict":
+            self._end(Displaced(f"Another process has logged in as {self._account.jid}, so this one stops."))
+        elif error["condition"] == "host-unknown":
+            self._end(Rejected(f"The domain of {self._account.jid} is not known to {self._where}."))
+        else:
+            self._end(LinkDown(f"it ended the stream with {error['condition']}"))
+
+    def _end(self, why: Exception) -> None:
+        self._open = False
+        self._settled.set()
+        if not self._ended.done():
+            self._ended.set_result(why)

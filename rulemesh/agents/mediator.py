@@ -1,0 +1,62 @@
+"""The mediator keeps the directory, picks sites by contract net, leads the learning and stores the models."""
+
+from collections.abc import Callable
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Letter, Performative, Protocol
+from rulemesh.acl.trace import Trace
+from rulemesh.agents.account import Account
+from rulemesh.agents.connected import ConnectedAgent
+from rulemesh.behaviours.desk import Desk
+from rulemesh.behaviours.directory import Members, Roll
+from rulemesh.behaviours.serving import Clerk, Watch, for_users
+from rulemesh.behaviours.store import Store
+from rulemesh.behaviours.subscribe import Publisher
+from rulemesh.behaviours.timing import Timing
+from rulemesh.contents.service import Cancel, Deregister, Fetch, Follow, Look, Register, Report, Submit
+
+
+class MediatorAgent(ConnectedAgent):
+    role = "mediator"
+
+    def __init__(
+        self, account: Account, members: Callable[[], Members], store: Store, timing: Timing | None = None
+    ) -> None:
+        super().__init__(account, timing)
+        self._roll = Roll(self.post, members)
+        self.desk = Desk(self.post, self._roll, store)
+
+    async def setup(self) -> None:
+        clerk, publisher = Clerk(self.desk, self._roll), Publisher(self.post, self.desk, self.submit)
+        self.serve(
+            Protocol.REQUEST,
+            Performative.REQUEST,
+            {
+                ("user", Submit): for_users(clerk.submit),
+                ("mining", Register): clerk.register,
+                ("mining", Deregister): clerk.deregister,
+            },
+        )
+        self.serve(Protocol.REQUEST, Performative.CANCEL, {("user", Cancel): for_users(clerk.cancel)})
+        self.serve(Protocol.REQUEST, Performative.INFORM, {("mining", Report): clerk.report})
+        self.serve(
+            Protocol.QUERY,
+            Performative.QUERY_REF,
+            {("user", Look): clerk.look, ("user", Fetch): for_users(clerk.fetch)},
+        )
+        self.serve(Protocol.SUBSCRIBE, Performative.SUBSCRIBE, {("user", Follow): for_users(publisher.subscribe)})
+        self.serve(Protocol.SUBSCRIBE, Performative.CANCEL, {("user", Cancel): publisher.cancel})
+        self.add_behaviour(Watch(self.desk, self._roll, self.timing.beat))
+
+    def admits(self, sender: Address) -> bool:
+        return self._roll.admits(sender)
+
+    def observe(self, letter: Letter, size: int) -> None:
+        if letter.envelope.receiver == self.address:
+            self._roll.heard(letter.envelope.sender)
+        if self.desk.feeds:
+            self.desk.announce(Trace.of(letter, size))
+
+    async def stop(self) -> None:
+        await self.desk.close()
+        await super().stop()

@@ -1,0 +1,68 @@
+"""A site: its data agent and its mining agent, which share a process and start and stop together."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, Self
+
+from rulemesh.agents.account import Account
+from rulemesh.agents.connected import PATIENCE
+from rulemesh.agents.data import DataAgent
+from rulemesh.agents.mining import MiningAgent
+from rulemesh.behaviours.access import Locker
+from rulemesh.behaviours.timing import Timing
+from rulemesh.errors import InputError
+from rulemesh.guard.gate import Gate
+from rulemesh.learners.rows import OwnWay
+
+
+class Site:
+    def __init__(
+        self,
+        data: Account,
+        mining: Account,
+        gate: Callable[[], Gate],
+        own_way: Callable[[], OwnWay] = OwnWay,
+        timing: Timing | None = None,
+    ) -> None:
+        """`gate` and `own_way` are called for each task, off the loop, so they can read files that have changed."""
+        if data.address.name != mining.address.name:
+            raise InputError(f"{data.jid} and {mining.jid} are not the accounts of one site.")
+        locker = Locker()
+        self.name = data.address.name
+        self.data = DataAgent(data, gate, locker, timing)
+        self.mining = MiningAgent(mining, own_way, locker, lambda: self.data.online, timing)
+        self.registered = self.mining.registration.registered
+
+    @property
+    def online(self) -> bool:
+        return self.data.online and self.mining.online
+
+    async def start(self, patience: float | None = PATIENCE) -> None:
+        await self._both(self.data.start(patience), self.mining.start(patience))
+
+    async def stop(self) -> None:
+        await asyncio.gather(self.mining.stop(), self.data.stop())
+
+    async def wait(self) -> None:
+        """Until the site has stopped. Raises the reason if it could not go on."""
+        await self._both(self.data.wait(), self.mining.wait())
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def _both(self, *steps: Coroutine[Any, Any, None]) -> None:
+        """If one agent cannot go on, neither does."""
+        tasks = [asyncio.create_task(step) for step in steps]
+        try:
+            await asyncio.gather(*tasks)
+        except BaseException as error:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            if isinstance(error, Exception):
+                await self.stop()
+            raise

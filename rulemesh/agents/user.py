@@ -1,0 +1,121 @@
+"""The user agent sends tasks, follows their progress and fetches models. Rows to classify never come near it."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import Any, TypeAlias, TypeVar
+
+from pydantic import ValidationError
+
+from rulemesh.acl.address import Address
+from rulemesh.agents.account import Account
+from rulemesh.agents.connected import ConnectedAgent
+from rulemesh.behaviours.initiators import Conversation
+from rulemesh.behaviours.post import Unanswered
+from rulemesh.behaviours.serving import MISTAKE
+from rulemesh.behaviours.subscribe import subscription
+from rulemesh.behaviours.timing import Timing
+from rulemesh.contents.base import Content
+from rulemesh.contents.rounds import Progress, Result
+from rulemesh.contents.service import (
+    Cancel,
+    Directory,
+    Fetch,
+    Follow,
+    Look,
+    ModelEntry,
+    ModelList,
+    NamedModel,
+    News,
+    Submit,
+    TaskList,
+    TaskState,
+)
+from rulemesh.contents.task import Task
+from rulemesh.errors import InputError, Refusal, RulemeshError, TaskError
+from rulemesh.fuzzy.frozen import first_fault
+from rulemesh.fuzzy.model import Model
+
+T = TypeVar("T")
+C = TypeVar("C", bound=Content)
+OnProgress: TypeAlias = Callable[[Progress], object]
+
+
+class UserAgent(ConnectedAgent):
+    role = "user"
+
+    def __init__(self, account: Account, timing: Timing | None = None) -> None:
+        """Each has a resource of its own, so that one user can run several commands at once."""
+        super().__init__(account, timing, resource=secrets.token_hex(6))
+        self._mediator = Conversation(self.post, self.address.peer("mediator"))
+
+    def admits(self, sender: Address) -> bool:
+        return sender.role == "mediator"
+
+    async def sites(self) -> Directory:
+        return await _plainly(self._mediator.query(Look(at="sites"), Directory))
+
+    async def models(self) -> tuple[ModelEntry, ...]:
+        return (await _plainly(self._mediator.query(Look(at="models"), ModelList))).models
+
+    async def model(self, name: str) -> Model:
+        return (await _plainly(self._mediator.query(_checked(Fetch, name=name), NamedModel))).model
+
+    async def tasks(self) -> tuple[TaskState, ...]:
+        """This user's, the newest first."""
+        return (await _plainly(self._mediator.query(Look(at="tasks"), TaskList))).tasks
+
+    async def send_task(self, task: Task, name: str | None = None, most_sites: int | None = None) -> TaskState:
+        """The task goes on whether or not this agent stays."""
+        order = _checked(Submit, task=task, name=name, most_sites=most_sites)
+        return await _plainly(self._mediator.request(order, TaskState))
+
+    async def cancel(self, task: str) -> TaskState:
+        return await _plainly(self._mediator.cancel(_checked(Cancel, task=task), TaskState))
+
+    async def follow(self, task: str, on_progress: OnProgress | None = None) -> Result:
+        """Tell of all progress since the task began, and wait for its end. Raises `TaskError` unless it was done."""
+        ending = await _plainly(self._ending(_checked(Follow, task=task).task, on_progress))
+        if ending.result is None:
+            raise TaskError(ending.state.error)
+        return ending.result
+
+    async def run(
+        self, task: Task, on_progress: OnProgress | None = None, name: str | None = None, most_sites: int | None = None
+    ) -> Result:
+        return await self.follow((await self.send_task(task, name, most_sites)).id, on_progress)
+
+    async def _ending(self, task: str, on_progress: OnProgress | None) -> News:
+        """A mediator that goes away may come back with the result, so it is waited for."""
+        told, heard = 0, None
+        while True:
+            try:
+                async with aclosing(subscription(self.post, task, told)) as items:
+                    async for news in items:
+                        told, heard = told + len(news.progress), time.monotonic()
+                        for progress in news.progress:
+                            if on_progress:
+                                on_progress(progress)
+                return news
+            except Unanswered:
+                if heard is None or time.monotonic() - heard > self.timing.outage:
+                    raise
+
+
+def _checked(content: type[C], **fields: Any) -> C:
+    try:
+        return content(**fields)
+    except ValidationError as error:
+        raise InputError(f"Wrong argument: {first_fault(error)}.") from error
+
+
+async def _plainly(answer: Awaitable[T]) -> T:
+    try:
+        return await answer
+    except Refusal as refusal:
+        if refusal.policy == MISTAKE:
+            raise InputError(refusal.reason) from None
+        raise RulemeshError(f"The mediator refuses: {refusal}.") from None
+    except Unanswered as error:
+        raise RulemeshError(f"No answer from the mediator: {error}.") from None

@@ -1,0 +1,85 @@
+"""The mediator's directory: who belongs to the federation, and who is there now."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from rulemesh.acl.address import Address
+from rulemesh.behaviours.post import Post
+from rulemesh.behaviours.timing import LEASE
+from rulemesh.fuzzy.names import printable
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Members:
+    sites: frozenset[str]
+    users: frozenset[str]
+
+
+class Roll:
+    """Who has been heard from. Time is counted in the mediator's own beats, which stop while it is cut off."""
+
+    def __init__(self, post: Post, members: Callable[[], Members]) -> None:
+        self.members = members
+        self._post = post
+        self._beats = 0
+        self._connected_at = 0
+        self._instances: dict[str, str] = {}
+        self._heard: dict[tuple[str, str], tuple[int, float]] = {}
+        self._changed = asyncio.Event()
+
+    def admits(self, sender: Address) -> bool:
+        members = self.members()
+        listed = {"mining": members.sites, "user": members.users}.get(sender.role, ())
+        return sender.name in listed
+
+    def heard(self, sender: Address) -> None:
+        if sender.role == "user" or sender.name in self._instances:
+            self._heard[sender.role, sender.name] = self._beats, time.time()
+
+    def register(self, site: Address, instance: str) -> None:
+        if self.instance(site.name) != instance:
+            log.info("%s has registered.", printable(site.name))
+        self._instances[site.name] = instance
+        self.heard(site)
+        self._changed.set()
+
+    def deregister(self, site: Address, instance: str) -> None:
+        if self._instances.get(site.name) == instance:
+            del self._instances[site.name]
+            self._post.give_up_on(site, "it was stopped")
+            log.info("%s has left.", printable(site.name))
+
+    def beat(self) -> None:
+        if not self._post.connected():
+            self._connected_at = self._beats
+            return
+        self._beats += 1
+        for site in [site for site in self._instances if not self.is_up("mining", site)]:
+            del self._instances[site]
+            log.warning("%s has not been heard from, and counts as down.", printable(site))
+        self._changed.set()
+
+    def is_up(self, role: str, name: str) -> bool:
+        if (role, name) not in self._heard or (role == "mining" and name not in self._instances):
+            return False
+        return self._beats - max(self._heard[role, name][0], self._connected_at) <= LEASE
+
+    def seen(self, role: str, name: str) -> float | None:
+        return self._heard[role, name][1] if (role, name) in self._heard else None
+
+    def instance(self, site: str) -> str | None:
+        """None unless the site is up."""
+        return self._instances.get(site)
+
+    async def settled(self, sites: Collection[str]) -> None:
+        """A mediator that has just come gives the sites time to register, lest a task go ahead without them."""
+        while self._beats - self._connected_at < LEASE and not all(map(self.instance, sites)):
+            self._changed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), self._post.timing.beat)

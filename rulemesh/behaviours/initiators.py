@@ -1,0 +1,61 @@
+"""The initiator's part in FIPA request, query and contract net. Each raises `Refusal` or `Unanswered`."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Letter, Performative, Protocol
+from rulemesh.behaviours.post import Post, Unanswered
+from rulemesh.contents.base import Content
+from rulemesh.contents.service import Reason
+from rulemesh.errors import Refusal
+
+C = TypeVar("C", bound=Content)
+
+
+def content_of(answer: Letter, expected: type[C]) -> C:
+    performative, content = answer.envelope.performative, answer.content
+    if performative in (Performative.INFORM, Performative.PROPOSE) and isinstance(content, expected):
+        return content
+    if not isinstance(content, Reason) or performative in (Performative.INFORM, Performative.PROPOSE):
+        raise Unanswered("its answer does not fit the question")
+    if content.policy:
+        raise Refusal(content.policy, content.text)
+    unread = performative == Performative.NOT_UNDERSTOOD
+    raise Unanswered(f"it did not understand: {content.text}" if unread else content.text)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    post: Post
+    peer: Address
+    id: str | None = None
+    """Without one, each message opens a conversation of its own."""
+    within: float | None = None
+    """Seconds for each answer, if not `Timing.reply`."""
+
+    async def request(self, content: Content, expected: type[C]) -> C:
+        return await self._ask(Performative.REQUEST, Protocol.REQUEST, content, expected)
+
+    async def query(self, content: Content, expected: type[C]) -> C:
+        return await self._ask(Performative.QUERY_REF, Protocol.QUERY, content, expected)
+
+    async def cancel(self, content: Content, expected: type[C]) -> C:
+        return await self._ask(Performative.CANCEL, Protocol.REQUEST, content, expected)
+
+    async def call_for_proposal(self, content: Content, expected: type[C]) -> C:
+        return await self._ask(Performative.CFP, Protocol.CONTRACT_NET, content, expected)
+
+    async def accept_proposal(self, content: Content, expected: type[C]) -> C:
+        return await self._ask(Performative.ACCEPT_PROPOSAL, Protocol.CONTRACT_NET, content, expected)
+
+    def reject_proposal(self, reason: Reason) -> None:
+        self.tell(Performative.REJECT_PROPOSAL, Protocol.CONTRACT_NET, reason)
+
+    def tell(self, performative: Performative, protocol: Protocol, content: Content) -> None:
+        self.post.tell(self.post.envelope(performative, protocol, self.peer, self.id), content)
+
+    async def _ask(self, performative: Performative, protocol: Protocol, content: Content, expected: type[C]) -> C:
+        envelope = self.post.envelope(performative, protocol, self.peer, self.id)
+        with self.post.exchange(envelope, content, self.within or self.post.timing.reply) as exchange:
+            return content_of(await exchange.answer(), expected)

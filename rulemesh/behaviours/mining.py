@@ -1,0 +1,122 @@
+"""The mining agent's part: bid for a task, join it and answer its rounds, always through the guard."""
+
+import logging
+import secrets
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rulemesh.acl.envelope import Envelope, Performative, Protocol
+from rulemesh.behaviours.access import Locker, from_files
+from rulemesh.behaviours.initiators import Conversation
+from rulemesh.behaviours.post import Post, Unanswered
+from rulemesh.behaviours.responder import Handler, reason_for
+from rulemesh.behaviours.threads import off_loop
+from rulemesh.contents.answers import Done
+from rulemesh.contents.base import Content
+from rulemesh.contents.rounds import Round
+from rulemesh.contents.service import Access, Award, Call, Cancel, Grant, Reason, Report, Step
+from rulemesh.contents.task import Bid, Seat, Task
+from rulemesh.errors import Refusal
+from rulemesh.fuzzy.names import printable
+from rulemesh.guard.handle import Handle
+from rulemesh.guard.outlet import Released
+from rulemesh.learners.rows import OwnWay
+from rulemesh.learners.site_half import SiteHalf
+
+log = logging.getLogger(__name__)
+
+RESTARTED = "restarted"
+"""The policy named when a call was meant for an earlier run of the site."""
+
+
+def released_only(handler: Callable[[Any], Awaitable[Released[Content]]]) -> Handler:
+    """Every answer about the table passes here, and nothing passes that the guard did not release."""
+
+    async def unwrap(_: Envelope, content: Content) -> Content:
+        released = await handler(content)
+        if not isinstance(released, Released):
+            raise TypeError("a mining agent sends only what the guard released")
+        return released.content
+
+    return unwrap
+
+
+@dataclass(frozen=True)
+class _Work:
+    handle: Handle
+    half: SiteHalf
+
+
+class Miner:
+    def __init__(self, post: Post, locker: Locker, own_way: Callable[[], OwnWay]) -> None:
+        self.instance = secrets.token_hex(8)
+        self._post, self._locker, self._own_way = post, locker, own_way
+        self._bid_for: dict[str, Task] = {}
+        self._work: dict[str, _Work] = {}
+
+    def tasks(self) -> tuple[str, ...]:
+        return tuple({*self._bid_for, *self._work, *self._locker.bids, *self._locker.handles})
+
+    async def bid(self, call: Call) -> Released[Bid]:
+        if call.instance != self.instance:
+            raise Refusal(RESTARTED, "it has restarted since it was called")
+        await self._access(call.task, "bid")
+        self._bid_for[call.task.id] = call.task
+        return self._locker.bids.pop(call.task.id)
+
+    async def join(self, award: Award) -> Released[Seat]:
+        task = self._bid_for.pop(award.task, None)
+        if task is None or task.id in self._work:
+            raise Refusal("replay", "it has no open bid for this task")
+        own_way = await off_loop(from_files, self._own_way)
+        await self._access(task, "join")
+        handle = self._locker.handles.pop(task.id)
+        self._work[task.id] = _Work(handle, SiteHalf(handle.rows, task.options, own_way))
+        log.info("Joined task %s: %s asks to %s on %r.", task.id, printable(task.user), task.purpose, task.target)
+        return handle.seat
+
+    async def answer(self, asked: Round) -> Released[Content]:
+        if (work := self._work.get(asked.task)) is None:
+            raise Refusal("replay", "it has restarted, or the task is over there")
+        released = await off_loop(work.handle.release, asked, work.half.answer)
+        if work.handle.closed:
+            self.drop(asked.task)
+        return released
+
+    def rejected(self, envelope: Envelope, _: Reason) -> None:
+        self._bid_for.pop(envelope.conversation, None)
+
+    def cancel(self, _: Envelope, cancel: Cancel) -> Done:
+        self.drop(cancel.task)
+        return Done()
+
+    def drop(self, task: str) -> None:
+        """End a task here, however far it got."""
+        self._bid_for.pop(task, None)
+        self._locker.bids.pop(task, None)
+        work = self._work.pop(task, None)
+        if handle := work.handle if work else self._locker.handles.pop(task, None):
+            if not handle.closed:
+                handle.close()
+            log.info("Left task %s.", task)
+
+    def drop_all(self) -> None:
+        for task in self.tasks():
+            self.drop(task)
+
+    async def _access(self, task: Task, step: Step) -> None:
+        own = self._post.address
+        data = Conversation(self._post, own.peer("data", own.name), task.id, self._post.timing.work)
+        try:
+            await data.request(Access(task=task, step=step, busy=bool(self._work)), Grant)
+        except Refusal as refusal:
+            self._report(Report(task=task.id, step=step, refusal=reason_for(refusal)))
+            raise
+        except Unanswered as error:
+            raise Refusal("data agent", f"its data agent gave no access: {error}") from None
+        self._report(Report(task=task.id, step=step))
+
+    def _report(self, report: Report) -> None:
+        mediator = Conversation(self._post, self._post.address.peer("mediator"), report.task)
+        mediator.tell(Performative.INFORM, Protocol.REQUEST, report)

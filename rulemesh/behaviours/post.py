@@ -1,0 +1,128 @@
+"""An initiator's side of any protocol: send, repeat until there is an answer, and know when to give up.
+
+XMPP loses messages silently when a link or the server goes down. So a message that is still unanswered after a beat
+is sent again. The responder does the work once, and answers a repeat with `agree` or with its earlier answer.
+"""
+
+import asyncio
+import itertools
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
+from rulemesh.behaviours.timing import MOST_MISSES, Timing
+from rulemesh.contents.base import Content
+from rulemesh.errors import TaskError
+
+
+class Unanswered(Exception):
+    """The text completes a sentence about the other agent, such as "it stopped answering"."""
+
+
+class Exchange:
+    """One message and the answers to it."""
+
+    def __init__(self, post: "Post", letter: Letter, within: float | None) -> None:
+        self.letter = letter
+        self._post, self._within = post, within
+        self._answers: asyncio.Queue[Letter | Unanswered] = asyncio.Queue()
+        self._began = self._sent = self._connected = time.monotonic()
+        self._misses = 0
+        self._bounced = False
+
+    async def answer(self) -> Letter:
+        """The next answer other than `agree`."""
+        while True:
+            if (left := self._sent + self._post.timing.beat - time.monotonic()) <= 0 and self._answers.empty():
+                self._repeat()
+                continue
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    answer = await self._answers.get()
+                if isinstance(answer, Unanswered):
+                    raise answer
+                self._misses, self._bounced = 0, False
+                if answer.envelope.performative != Performative.AGREE:
+                    return answer
+
+    def put(self, answer: Letter | Unanswered) -> None:
+        self._answers.put_nowait(answer)
+
+    def bounce(self) -> None:
+        """The other agent may be on its way back after the server's restart, so this only halves the wait."""
+        self._bounced = True
+
+    def _repeat(self) -> None:
+        """Misses are counted rather than timed, so that a stall of our own is not held against the other agent."""
+        now = self._sent = time.monotonic()
+        if not self._post.connected():
+            self._misses = 0
+            if now - self._connected > self._post.timing.outage:
+                raise TaskError("The connection to the server was lost and did not come back.")
+            return
+        self._connected = now
+        self._misses += 1
+        if self._misses >= (MOST_MISSES // 2 if self._bounced else MOST_MISSES):
+            raise Unanswered("it is not online" if self._bounced else "it stopped answering")
+        if self._within is None:
+            self.letter = replace(self.letter, envelope=self._post.dated(self.letter.envelope, None))
+        elif now - self._began > self._within:
+            raise Unanswered(f"it did not finish within {self._within:g} seconds")
+        self._post.send(self.letter)
+
+
+class Post:
+    def __init__(
+        self, address: Address, timing: Timing, send: Callable[[Letter], None], connected: Callable[[], bool]
+    ) -> None:
+        self.address, self.timing, self.send, self.connected = address, timing, send, connected
+        self._open: dict[str | None, Exchange] = {}
+        run = secrets.token_hex(4)
+        self._tokens = (f"{run}-{number}" for number in itertools.count(1))
+
+    def envelope(
+        self, performative: Performative, protocol: Protocol, receiver: Address, conversation: str | None = None
+    ) -> Envelope:
+        token = next(self._tokens)
+        return Envelope(performative, protocol, self.address, receiver, conversation or token, reply_with=token)
+
+    def dated(self, envelope: Envelope, within: float | None) -> Envelope:
+        return replace(envelope, reply_by=time.time() + (within or self.timing.reply))
+
+    def tell(self, envelope: Envelope, content: Content) -> None:
+        """Send once, and wait for nothing."""
+        self.send(Letter(envelope, content))
+
+    @contextmanager
+    def exchange(self, envelope: Envelope, content: Content, within: float | None) -> Iterator[Exchange]:
+        """Without `within`, it lasts for as long as the other agent shows signs of life."""
+        exchange = self._open[envelope.reply_with] = Exchange(
+            self, Letter(self.dated(envelope, within), content), within
+        )
+        try:
+            self.send(exchange.letter)
+            yield exchange
+        finally:
+            del self._open[envelope.reply_with]
+
+    def deliver(self, answer: Letter) -> None:
+        """An answer counts only from the agent that was asked. One that nobody waits for is late, and is dropped."""
+        envelope = answer.envelope
+        if exchange := self._open.get(envelope.in_reply_to):
+            asked = exchange.letter.envelope
+            if (envelope.sender.jid, envelope.conversation) == (asked.receiver.jid, asked.conversation):
+                exchange.put(answer)
+
+    def bounced(self, reply_with: str, receiver: Address | None) -> None:
+        exchange = self._open.get(reply_with)
+        if exchange and exchange.letter.envelope.receiver == receiver:
+            exchange.bounce()
+
+    def give_up_on(self, receiver: Address, why: str) -> None:
+        for exchange in self._open.values():
+            if exchange.letter.envelope.receiver == receiver:
+                exchange.put(Unanswered(why))

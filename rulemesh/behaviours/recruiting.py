@@ -1,0 +1,135 @@
+"""The mediator's part in the contract net: call for bids, wait for approvals, choose the sites and seat them."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from typing import TypeAlias, TypeVar
+
+from rulemesh.behaviours.directory import Roll
+from rulemesh.behaviours.initiators import Conversation
+from rulemesh.behaviours.job import Job
+from rulemesh.behaviours.mining import RESTARTED
+from rulemesh.behaviours.post import Post, Unanswered
+from rulemesh.contents.rounds import Progress
+from rulemesh.contents.service import Award, Call, Reason
+from rulemesh.contents.task import Bid, Seat, Task
+from rulemesh.errors import Refusal
+from rulemesh.fuzzy.names import column_key
+from rulemesh.guard.records import AWAITING_APPROVAL
+
+T = TypeVar("T")
+Outcomes: TypeAlias = dict[str, T | Refusal | Unanswered]
+
+_SLOWEST_POLL = 8
+"""In beats."""
+
+
+async def from_each(sites: Collection[str], ask: Callable[[str], Awaitable[T]]) -> Outcomes[T]:
+    """Ask all at once. The outcomes are in the order of `sites`, whatever the order in which they came."""
+
+    async def outcome(site: str) -> T | Refusal | Unanswered:
+        try:
+            return await ask(site)
+        except (Refusal, Unanswered) as error:
+            return error
+
+    asking = [asyncio.ensure_future(outcome(site)) for site in sites]
+    try:
+        return dict(zip(sites, await asyncio.gather(*asking), strict=True))
+    finally:
+        for future in asking:
+            future.cancel()
+
+
+def awaiting_approval(bids: Outcomes[Bid]) -> tuple[str, ...]:
+    return tuple(site for site, bid in bids.items() if isinstance(bid, Refusal) and bid.policy == AWAITING_APPROVAL)
+
+
+def turned_down(task: Task, bids: Mapping[str, Bid], most_sites: int) -> dict[str, str]:
+    """The bids that lose, and why. The best offer the most of the wanted columns, are not busy, and have most rows."""
+    wanted = task.model.used_vocabulary().by_name() if task.model else task.study.columns
+    held = {site: set(map(column_key, bid.columns)) - {column_key(task.target)} for site, bid in bids.items()}
+    useful = set(map(column_key, wanted)) if wanted else set().union(*held.values())
+    offered = {site: len(columns & useful) for site, columns in held.items()}
+    losers = {}
+    if task.sites is None and task.purpose == "train" and any(offered.values()):
+        losers = {site: "it has none of the task's columns" for site in bids if not offered[site]}
+    ranked = sorted(bids.keys() - losers, key=lambda site: (-offered[site], bids[site].busy, -bids[site].rows, site))
+    return losers | dict.fromkeys(ranked[most_sites:], f"it was not among the best {most_sites} bids")
+
+
+class Recruiter:
+    def __init__(self, post: Post, roll: Roll, job: Job) -> None:
+        self._post, self._roll, self._job = post, roll, job
+        self._give_up_at = time.monotonic() + post.timing.approval
+
+    @property
+    def out_of_patience(self) -> bool:
+        return time.monotonic() >= self._give_up_at
+
+    def conversation(self, site: str) -> Conversation:
+        mining = self._post.address.peer("mining", site)
+        return Conversation(self._post, mining, self._job.task.id, self._post.timing.work)
+
+    async def call(self) -> Outcomes[Bid]:
+        sites = sorted(set(self._job.task.sites or self._roll.members().sites))
+        self._job.report(Progress(stage="recruiting", message="Calling for bids"))
+        await self._roll.settled(sites)
+        return await from_each(sites, self._bid)
+
+    async def wait_for_approval(self, sites: tuple[str, ...]) -> None:
+        """Until each has bid or refused for good. One that is down meanwhile may yet come back and approve."""
+        timing = self._post.timing
+        pause = timing.beat / 2
+        while sites and not self.out_of_patience:
+            if sites != self._job.state.waiting_for:
+                self._job.update(status="waiting", waiting_for=sites)
+                limit = f"{timing.approval / 3600:.3g} hours"
+                message = f"Waiting up to {limit} for the operator's approval at {', '.join(sites)}"
+                self._job.report(Progress(stage="recruiting", message=message[:2000], warning=True))
+            self._job.involved.update(dict.fromkeys(sites, "waiting for approval"))
+            await asyncio.sleep(min(pause, self._give_up_at - time.monotonic()))
+            pause = min(pause * 1.2, timing.beat * _SLOWEST_POLL)
+            bids = await from_each(sites, self._bid)
+            sites = tuple(
+                site for site in sites if site in awaiting_approval(bids) or isinstance(bids[site], Unanswered)
+            )
+        self._job.update(status="queued", waiting_for=())
+
+    async def seat(self, outcomes: Outcomes[Bid]) -> tuple[list[Seat], dict[str, str]]:
+        """The seats of the sites that join, and the reasons of the others."""
+        job = self._job
+        bids = {site: bid for site, bid in outcomes.items() if isinstance(bid, Bid)}
+        absent = {site: str(error) for site, error in outcomes.items() if site not in bids}
+        for site, reason in turned_down(job.task, bids, job.most_sites).items():
+            self.conversation(site).reject_proposal(Reason(text=reason))
+            absent[site] = reason
+        joined = await from_each([site for site in bids if site not in absent], self._join)
+        absent |= {site: str(error) for site, error in joined.items() if not isinstance(error, Seat)}
+        for site in absent:
+            job.involved.pop(site, None)
+        return [seat for seat in joined.values() if isinstance(seat, Seat)], absent
+
+    async def _bid(self, site: str) -> Bid:
+        try:
+            return await self._call(site)
+        except Refusal as refusal:
+            if refusal.policy != RESTARTED:
+                raise
+        await asyncio.sleep(self._post.timing.beat * 2)  # for its new registration to arrive
+        return await self._call(site)
+
+    async def _call(self, site: str) -> Bid:
+        if (instance := self._roll.instance(site)) is None:
+            raise Unanswered("it is not online")
+        self._job.involved[site] = "bidding"
+        bid = await self.conversation(site).call_for_proposal(Call(task=self._job.task, instance=instance), Bid)
+        self._job.involved[site] = "waiting for the task to start"
+        return bid
+
+    async def _join(self, site: str) -> Seat:
+        self._job.involved[site] = "joining"
+        seat = await self.conversation(site).accept_proposal(Award(task=self._job.task.id), Seat)
+        if seat.site != site:
+            raise Unanswered("it answered in another site's name")
+        return seat

@@ -1,0 +1,59 @@
+"""A site's part in the directory: register, and keep saying that it is there."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from rulemesh.acl.envelope import REGISTRATION, Performative, Protocol
+from rulemesh.behaviours.initiators import Conversation
+from rulemesh.behaviours.mining import Miner
+from rulemesh.behaviours.platform import CyclicBehaviour
+from rulemesh.behaviours.post import Post, Unanswered
+from rulemesh.contents.service import Deregister, Register, Registered
+from rulemesh.errors import RulemeshError
+from rulemesh.fuzzy.names import printable
+
+log = logging.getLogger(__name__)
+
+
+class Registration(CyclicBehaviour):  # type: ignore[misc]
+    def __init__(self, post: Post, miner: Miner, ready: Callable[[], bool]) -> None:
+        """`ready` says whether both of the site's agents are connected."""
+        super().__init__()
+        self.registered = asyncio.Event()
+        self._mediator = Conversation(post, post.address.peer("mediator"), REGISTRATION)
+        self._miner, self._ready, self._timing = miner, ready, post.timing
+        self._heard = time.monotonic()
+        self._trouble = ""
+
+    async def run(self) -> None:
+        if not self._ready():
+            self.registered.clear()
+            await asyncio.sleep(self._timing.beat / 100)
+        else:
+            await self._renew()
+            await asyncio.sleep(self._timing.beat)
+        if time.monotonic() - self._heard > self._timing.outage:
+            self._miner.drop_all()
+
+    def leave(self) -> None:
+        self._mediator.tell(Performative.REQUEST, Protocol.REQUEST, Deregister(instance=self._miner.instance))
+        self.registered.clear()
+
+    async def _renew(self) -> None:
+        renewal = self.registered.is_set()
+        register = Register(instance=self._miner.instance, tasks=self._miner.tasks()[:1000], renewal=renewal)
+        try:
+            for task in (await self._mediator.request(register, Registered)).over:
+                self._miner.drop(task)
+        except (Unanswered, RulemeshError) as error:
+            self.registered.clear()
+            if str(error) != self._trouble:
+                log.warning("Not registered with the mediator, and trying again: %s", printable(str(error)))
+            self._trouble = str(error)
+            return
+        if not renewal:
+            log.info("Registered with the mediator.")
+        self._heard, self._trouble = time.monotonic(), ""
+        self.registered.set()

@@ -1,0 +1,114 @@
+"""The participant's part in any protocol: do what is asked once, and always say how it went."""
+
+import inspect
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeAlias
+
+from rulemesh.acl.address import Role
+from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
+from rulemesh.behaviours.platform import CyclicBehaviour, Message, Template
+from rulemesh.behaviours.post import Post
+from rulemesh.behaviours.timing import CLOCK_SKEW
+from rulemesh.contents.answers import Done
+from rulemesh.contents.base import Content
+from rulemesh.contents.service import Reason
+from rulemesh.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+Handler: TypeAlias = Callable[[Envelope, Any], Awaitable[Content | None] | Content | None]
+"""Returns the answer, or None if there is none to give. Raises `Refusal`."""
+Services: TypeAlias = dict[tuple[Role, type[Content]], Handler]
+"""Who may send which content, and what is done with it."""
+
+UNEXPECTED = Reason(text="it met an unexpected error; its operator has the details")
+"""An exception's own text may quote a cell, so it stays in the agent's log."""
+MOST_AT_ONCE = 200
+
+_Key: TypeAlias = tuple[str, str, str | None]
+
+
+def reason_for(refusal: Refusal) -> Reason:
+    return Reason(text=refusal.reason[:2000], policy=refusal.policy)
+
+
+class Received(Message):  # type: ignore[misc]
+    """A whole, decoded message, in the form that SPADE's templates match."""
+
+    def __init__(self, letter: Letter) -> None:
+        envelope = letter.envelope
+        super().__init__(metadata={"protocol": envelope.protocol, "performative": envelope.performative})
+        self.letter = letter
+
+
+class Responder(CyclicBehaviour):  # type: ignore[misc]
+    def __init__(
+        self, post: Post, protocol: Protocol, performative: Performative, services: Services, remember: int = 0
+    ) -> None:
+        """`remember` is how many answers to keep for repeats, where doing the work again would not be harmless."""
+        super().__init__()
+        self.wanted = Template(metadata={"protocol": protocol, "performative": performative})
+        self._post, self._services, self._remember = post, services, remember
+        self._working: set[_Key] = set()
+        self._answered: dict[_Key, Letter] = {}
+
+    async def run(self) -> None:
+        if received := await self.receive(timeout=3600):  # without a timeout it would spin
+            self._take(received.letter)
+
+    def _take(self, letter: Letter) -> None:
+        envelope = letter.envelope
+        key = envelope.sender.full_jid, envelope.conversation, envelope.reply_with
+        handler = self._services.get((envelope.sender.role, type(letter.content)))
+        if envelope.reply_by is not None and time.time() > envelope.reply_by + CLOCK_SKEW:
+            late = Reason(text="the message came after its reply-by; check the machines' clocks", policy="deadline")
+            self._complain(envelope, Performative.REFUSE, late)
+        elif handler is None:
+            unknown = Reason(text=f"it takes no such {envelope.performative} from a {envelope.sender.role} agent")
+            self._complain(envelope, Performative.NOT_UNDERSTOOD, unknown)
+        elif key in self._answered:
+            self._post.send(self._answered[key])
+        elif key in self._working:
+            self._post.send(envelope.reply(Performative.AGREE, Done()))
+        elif len(self._working) >= MOST_AT_ONCE:
+            self._complain(envelope, Performative.REFUSE, Reason(text="it has too much to do", policy="load"))
+        else:
+            if envelope.reply_with:
+                self._working.add(key)
+            self.agent.submit(self._serve(key, handler, letter))
+
+    def _complain(self, envelope: Envelope, performative: Performative, reason: Reason) -> None:
+        if envelope.performative not in ANSWERS:
+            self._post.send(envelope.reply(performative, reason))
+
+    async def _serve(self, key: _Key, handler: Handler, letter: Letter) -> None:
+        envelope = letter.envelope
+        try:
+            answer = await _outcome(handler, letter)
+            if answer:
+                self._post.send(answer)
+        except Exception:
+            log.exception("%s could not serve a %s from %s.", envelope.receiver, envelope.performative, envelope.sender)
+            answer = envelope.reply(Performative.FAILURE, UNEXPECTED)
+            self._post.send(answer)
+        finally:
+            self._working.discard(key)
+        if answer and envelope.reply_with:
+            self._answered[key] = answer
+            if len(self._answered) > self._remember:
+                del self._answered[next(iter(self._answered))]
+
+
+async def _outcome(handler: Handler, letter: Letter) -> Letter | None:
+    envelope = letter.envelope
+    try:
+        outcome = handler(envelope, letter.content)
+        content = await outcome if inspect.isawaitable(outcome) else outcome
+    except Refusal as refusal:
+        # Contract net has no `refuse` once a proposal is accepted.
+        committed = envelope.performative == Performative.ACCEPT_PROPOSAL
+        return envelope.reply(Performative.FAILURE if committed else Performative.REFUSE, reason_for(refusal))
+    success = Performative.PROPOSE if envelope.performative == Performative.CFP else Performative.INFORM
+    return envelope.reply(success, content) if content else None

@@ -1,0 +1,85 @@
+"""FIPA subscribe: a user follows a task. Each renewal says how much has arrived, so nothing is missed or told twice."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from rulemesh.acl.envelope import Envelope, Performative, Protocol
+from rulemesh.behaviours.desk import Desk
+from rulemesh.behaviours.initiators import Conversation, content_of
+from rulemesh.behaviours.job import Job
+from rulemesh.behaviours.post import Post
+from rulemesh.behaviours.timing import LEASE
+from rulemesh.contents.answers import Done
+from rulemesh.contents.service import Cancel, Follow, News
+
+_PAUSE = 0.1
+"""Seconds between two items of news, so that quick rounds are not slowed by telling of each."""
+
+
+async def subscription(post: Post, task: str, after: int) -> AsyncIterator[News]:
+    """The user's part. Each item holds only the progress that is new, and the last one has the task's end."""
+    mediator = post.address.peer("mediator")
+    envelope = post.envelope(Performative.SUBSCRIBE, Protocol.SUBSCRIBE, mediator)
+    over = False
+    with post.exchange(envelope, Follow(task=task, after=after), within=None) as exchange:
+        try:
+            while not over:
+                exchange.letter = replace(exchange.letter, content=Follow(task=task, after=after, renewal=True))
+                news = content_of(await exchange.answer(), News)
+                if news.after <= after:
+                    fresh = news.progress[after - news.after :]
+                    over = news.state.over
+                    yield news.model_copy(update={"after": after, "progress": fresh})
+                    after += len(fresh)
+        finally:
+            if not over:
+                leaving = Conversation(post, mediator, envelope.conversation)
+                leaving.tell(Performative.CANCEL, Protocol.SUBSCRIBE, Cancel(task=task))
+
+
+class Publisher:
+    """The mediator's part."""
+
+    def __init__(
+        self, post: Post, desk: Desk, start: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
+    ) -> None:
+        self._post, self._desk, self._start = post, desk, start
+        self._telling: dict[tuple[str, str], asyncio.Task[None]] = {}
+
+    def subscribe(self, envelope: Envelope, follow: Follow) -> News:
+        news = self._desk.news(follow.task, envelope.sender.name)
+        self._stop(envelope)
+        if job := self._desk.jobs.get(follow.task):
+            self._telling[_key(envelope)] = self._start(self._tell(envelope, job, len(job.progress), job.changed))
+        progress = news.progress[follow.after :]
+        routine = follow.renewal and not progress and not news.state.over
+        return news.model_copy(update={"after": follow.after, "progress": progress, "renewal": routine})
+
+    def cancel(self, envelope: Envelope, _: Cancel) -> Done:
+        self._stop(envelope)
+        return Done()
+
+    def _stop(self, envelope: Envelope) -> None:
+        if telling := self._telling.pop(_key(envelope), None):
+            telling.cancel()
+
+    async def _tell(self, envelope: Envelope, job: Job, after: int, changed: asyncio.Event) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._post.timing.beat * LEASE):
+                while True:
+                    await changed.wait()
+                    news, changed, after = job.news(after), job.changed, len(job.progress)
+                    self._post.send(envelope.reply(Performative.INFORM, news))
+                    if news.state.over:
+                        break
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_PAUSE):
+                            await job.over.wait()
+        del self._telling[_key(envelope)]
+
+
+def _key(envelope: Envelope) -> tuple[str, str]:
+    return envelope.sender.full_jid, envelope.conversation

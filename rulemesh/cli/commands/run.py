@@ -1,0 +1,98 @@
+"""`rulemesh run`: a whole federation on this machine."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulemesh.cli.learning import (
+    FILE,
+    chosen_task,
+    json_option,
+    learning_options,
+    names_option,
+    out_option,
+    target_option,
+)
+from rulemesh.cli.progress import check_out, save, show_progress, show_result
+from rulemesh.errors import InputError
+
+if TYPE_CHECKING:
+    from rulemesh.contents.rounds import Result
+    from rulemesh.contents.task import Task
+    from rulemesh.guard.gate import Gate
+    from rulemesh.learners.rows import OwnWay
+
+
+def _by_site(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in given]
+    if not all(site and value for site, _, value in pairs):
+        raise click.BadParameter(f"write it as {option.metavar}.")
+    return {site: value for site, _, value in pairs}
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@target_option
+@out_option
+@learning_options
+@names_option("--rules-only", "Sites that give one rule set and no figures.")
+@click.option("--site-learner", metavar="SITE=LEARNER", multiple=True, callback=_by_site, help="A site's own learner.")
+@click.option("--offer", metavar="SITE=MODEL", multiple=True, callback=_by_site, help="A site's ready rule set.")
+@json_option
+def command(
+    files: tuple[Path, ...],
+    out: Path | None,
+    rules_only: tuple[str, ...] | None,
+    site_learner: dict[str, str],
+    offer: dict[str, str],
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Learn one model from several tables, each a site of a federation on this machine.
+
+    Each of FILES is a table (CSV, Excel or Parquet), or a TOML file that names one and says how to read it. The sites'
+    agents talk through an XMPP server that lives only as long as this command.
+    """
+    from rulemesh.cli.local_sites import need_sites, read_sites, show_notes
+    from rulemesh.guard.policy import Policy
+    from rulemesh.simulation import local_gates
+
+    task = chosen_task(**chosen)
+    check_out(out, [*files, chosen["study"], *map(Path, offer.values())])
+    own_ways = _own_ways(task, site_learner, offer)
+    tables = read_sites(files, task)
+    need_sites([*own_ways, *(rules_only or ())], tables)
+    gates = [
+        replace(gate, policy=Policy(rules_only=True)) if gate.site in (rules_only or ()) else gate
+        for gate in local_gates(tables, task.options.seed)
+    ]
+    show_notes(gates, task.target)
+    result = _learn(task, gates, own_ways)
+    if result.model:
+        save(result.model, out)
+    show_result(result, as_json)
+
+
+def _own_ways(task: "Task", learners: dict[str, Any], offers: dict[str, str]) -> dict[str, "OwnWay"]:
+    from rulemesh.fuzzy.files import load_model
+    from rulemesh.learners.rows import OwnWay
+
+    if (learners or offers) and task.options.learner == "consensus":
+        raise InputError("--site-learner and --offer are for a committee. Add --learner evolutive or --learner ldc.")
+    if unknown := set(learners.values()) - {"consensus", "evolutive", "ldc"}:
+        raise InputError(f"--site-learner: {min(unknown)!r} is not consensus, evolutive or ldc.")
+    models = {site: load_model(Path(path)) for site, path in offers.items()}
+    return {site: OwnWay(learners.get(site), models.get(site)) for site in {*learners, *offers}}
+
+
+def _learn(task: "Task", gates: list["Gate"], own_ways: dict[str, "OwnWay"]) -> "Result":
+    from rulemesh.deploy.local import gated_federation, run_until_signal
+
+    async def learn() -> "Result":
+        async with gated_federation(gates, own_ways) as federation:
+            with show_progress() as on_progress:
+                return await federation.user.run(task, on_progress)
+
+    return run_until_signal(learn())

@@ -1,0 +1,25 @@
+"""`rulemesh sites`: the mediator's directory."""
+
+from pathlib import Path
+
+import click
+
+from rulemesh.cli.config_option import config_option
+from rulemesh.cli.learning import json_option
+from rulemesh.cli.progress import show_json, show_table, when
+
+
+@click.command()
+@config_option
+@json_option
+def command(config: Path, as_json: bool) -> None:
+    """List a federation's sites, whether each is up, and what it is doing."""
+    from rulemesh.deploy.client import Client
+
+    with Client(config) as client:
+        sites = [agent for agent in client.sites().agents if agent.role == "mining"]
+    if as_json:
+        show_json([site.model_dump(mode="json", include={"name", "up", "doing", "seen"}) for site in sites])
+    else:
+        rows = [(site.name, "up" if site.up else "down", site.doing, when(site.seen)) for site in sites]
+        show_table(("site", "state", "doing", "last heard"), rows)

@@ -1,0 +1,104 @@
+"""The options that say what to learn, which every command that starts a task shares."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from rulemesh.errors import InputError
+
+if TYPE_CHECKING:
+    from rulemesh.contents.task import Study, Task
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...] | None:
+    return tuple(name.strip() for names in given for name in names.split(",") if name.strip()) if given else None
+
+
+def names_option(flag: str, words: str) -> Callable[[F], F]:
+    return click.option(flag, metavar="A,B", multiple=True, callback=_names, help=words)
+
+
+def _choice(flag: str, choices: str, words: str) -> Callable[[F], F]:
+    return click.option(flag, type=click.Choice(choices.split(), case_sensitive=True), help=words)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+target_option = click.option("--target", required=True, metavar="COLUMN", help="The column that holds the class.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+out_option = click.option("--out", type=FILE, help="Save the model in this file.")
+
+study_options = _together(
+    click.option("--study", type=FILE, help="A file that fixes columns, units, classes and terms beforehand."),
+    names_option("--columns", "Learn from these columns only."),
+    names_option("--exclude", "Learn from all columns but these."),
+    names_option("--sites", "Ask these sites only."),
+    click.option("--quorum", type=click.IntRange(1), help="How many sites must remain.  [default: more than half]"),
+)
+learning_options = _together(
+    _choice(
+        "--learner", "consensus evolutive ldc", "One shared rule set, or one from each site.  [default: consensus]"
+    ),
+    _choice(
+        "--combine", "winner majority weighted merged", "How the sites' own rule sets decide.  [default: weighted]"
+    ),
+    _choice("--logic", "product minimum ldc", "How a rule's conditions are joined.  [default: product]"),
+    click.option("--max-rules", type=int, help="The most rules in a rule set."),
+    click.option("--max-conditions", type=int, help="The most conditions in a rule.  [default: 3]"),
+    click.option("--balanced", is_flag=True, help="Give each class the same total weight, however rare it is."),
+    _choice("--ranking", "confidence support product", "How evolutive candidates are ranked.  [default: product]"),
+    _choice("--certainty", "I II III IV", "The evolutive learner's certainty factor.  [default: III]"),
+    click.option("--seed", type=int, help="The same seed gives the same model.  [default: 0]"),
+    study_options,
+)
+
+
+def chosen_task(
+    target: str,
+    study: Path | None = None,
+    columns: tuple[str, ...] | None = None,
+    exclude: tuple[str, ...] | None = None,
+    sites: tuple[str, ...] | None = None,
+    quorum: int | None = None,
+    **options: Any,
+) -> "Task":
+    """The training task that `learning_options`, or `study_options` alone, describe."""
+    from pydantic import ValidationError
+
+    from rulemesh.contents.options import Options
+    from rulemesh.contents.task import Task
+    from rulemesh.fuzzy.frozen import first_fault
+
+    for flag, names in {"--columns": columns, "--sites": sites}.items():
+        if names == ():
+            raise InputError(f"{flag} needs at least one name.")
+    try:
+        chosen = _study(study, columns, exclude or ())
+        return Task(target=target, options=Options.chosen(**options), study=chosen, sites=sites, quorum=quorum)
+    except ValidationError as error:
+        raise InputError(f"Wrong option: {first_fault(error)}.") from error
+
+
+def _study(path: Path | None, columns: tuple[str, ...] | None, exclude: tuple[str, ...]) -> "Study":
+    from rulemesh.contents.task import Study
+
+    parts: dict[str, Any] = {}
+    if path:
+        from rulemesh.tables.study import read_study
+
+        parts |= read_study(path)
+    given = {"columns": columns, "exclude": exclude}
+    return Study(**parts | {key: names for key, names in given.items() if names})

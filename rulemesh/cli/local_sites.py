@@ -1,0 +1,53 @@
+"""The files on a command line as the sites of a task, checked before anything is started."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rulemesh.cli.progress import warn
+from rulemesh.contents.base import MOST_SITES
+from rulemesh.contents.task import Task
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.names import printable
+from rulemesh.guard.gate import Gate
+from rulemesh.tables.reading import read_table
+from rulemesh.tables.table import Table
+
+
+def site_files(files: Sequence[Path]) -> dict[str, Path]:
+    """A site is named after its file, and after the folder too where files share a name."""
+    if len(files) > MOST_SITES:
+        raise InputError(f"A task takes at most {MOST_SITES} sites, and there are {len(files)} files.")
+    stems = Counter(path.stem for path in files)
+    sites: dict[str, Path] = {}
+    for path in files:
+        name = path.stem if stems[path.stem] == 1 else f"{path.absolute().parent.name}/{path.stem}"
+        name = name.encode(errors="backslashreplace").decode()[:300]  # a file's name need not be valid text
+        if same := next((other for other in sites.values() if other.samefile(path)), sites.get(name)):
+            raise InputError(
+                printable(f"{same} and {path} would be the same site. Give each table once, by its own name.")
+            )
+        sites[name] = path
+    return sites
+
+
+def need_sites(named: Iterable[str], sites: Mapping[str, object]) -> None:
+    if unknown := set(named) - set(sites):
+        raise InputError(printable(f"There is no site {min(unknown)!r}. The sites are {', '.join(sites)}."))
+
+
+def read_sites(files: Sequence[Path], task: Task) -> dict[str, Table]:
+    """The tables of the sites that the task asks, each of which has its target."""
+    paths = site_files(files)
+    need_sites(task.sites or (), paths)
+    tables = {site: read_table(path) for site, path in paths.items() if site in (task.sites or paths)}
+    for table in tables.values():
+        table.column(task.target)
+    return tables
+
+
+def show_notes(gates: Iterable[Gate], target: str) -> None:
+    """Whoever runs this is every site's operator."""
+    for gate in gates:
+        for note in gate.notes(target):
+            warn(f"{gate.site}: {note}")

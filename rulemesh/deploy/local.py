@@ -1,0 +1,92 @@
+"""A whole federation in one process, on the embedded server. `run`, `demo` and the tests share it."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from rulemesh.agents.mediator import MediatorAgent
+from rulemesh.agents.site import Site
+from rulemesh.agents.user import UserAgent
+from rulemesh.behaviours.directory import Members
+from rulemesh.behaviours.store import Store
+from rulemesh.behaviours.timing import Timing
+from rulemesh.deploy.embedded import Embedded, embedded_server
+from rulemesh.guard.gate import Gate
+from rulemesh.guard.policy import Policy
+from rulemesh.learners.rows import OwnWay
+from rulemesh.simulation import local_gates
+from rulemesh.tables.table import Table
+
+T = TypeVar("T")
+
+USER = "local"
+_PATIENCE = 60.0
+
+
+@dataclass(frozen=True)
+class LocalFederation:
+    server: Embedded
+    mediator: MediatorAgent
+    sites: dict[str, Site]
+    user: UserAgent
+
+
+def local_federation(
+    tables: Mapping[str, Table],
+    seed: int = 0,
+    policies: Mapping[str, Policy] | None = None,
+    own_ways: Mapping[str, OwnWay] | None = None,
+) -> AbstractAsyncContextManager[LocalFederation]:
+    """One site for each table. With the task's seed, the model is the one that `simulation.federated` gives."""
+    gates = [replace(gate, policy=(policies or {}).get(gate.site, gate.policy)) for gate in local_gates(tables, seed)]
+    return gated_federation(gates, own_ways)
+
+
+@asynccontextmanager
+async def gated_federation(
+    gates: Iterable[Gate],
+    own_ways: Mapping[str, OwnWay] | None = None,
+    timing: Timing | None = None,
+    watch: Callable[[bytes], None] | None = None,
+) -> AsyncIterator[LocalFederation]:
+    """All sites have registered when the block begins. `watch` is shown each stanza that the server relays."""
+    async with embedded_server(watch) as server:
+        sites = {gate.site: _site(server, gate, (own_ways or {}).get(gate.site, OwnWay()), timing) for gate in gates}
+        members = Members(sites=frozenset(sites), users=frozenset([USER]))
+        with closing(Store()) as store:
+            mediator = MediatorAgent(server.account("mediator"), lambda: members, store, timing)
+            user = UserAgent(server.account("user", USER), timing)
+            others: list[Site | UserAgent] = [*sites.values(), user]
+            try:
+                await mediator.start(_PATIENCE)
+                await asyncio.gather(*(party.start(_PATIENCE) for party in others))
+                await asyncio.gather(*(site.registered.wait() for site in sites.values()))
+                yield LocalFederation(server, mediator, sites, user)
+            finally:
+                await mediator.stop()
+                await asyncio.gather(*(party.stop() for party in others))
+
+
+def _site(server: Embedded, gate: Gate, own_way: OwnWay, timing: Timing | None) -> Site:
+    data, mining = server.account("data", gate.site), server.account("mining", gate.site)
+    return Site(data, mining, lambda: gate, lambda: own_way, timing)
+
+
+def run_until_signal(main: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, which clears up after Ctrl-C. This clears up after SIGTERM too, and then exits with its status."""
+
+    async def guarded() -> T:
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(main)
+        earlier = signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(task.cancel))
+        try:
+            return await task
+        finally:
+            signal.signal(signal.SIGTERM, earlier)
+
+    try:
+        return asyncio.run(guarded())
+    except asyncio.CancelledError:
+        raise SystemExit(128 + signal.SIGTERM) from None
