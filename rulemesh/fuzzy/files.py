@@ -2,26 +2,37 @@
 
 import json
 import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import ValidationError
 
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.formats.text import from_text
 from rulemesh.fuzzy.frozen import first_fault
 from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import printable
 
 LARGEST_FILE = 20_000_000
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a failure or Ctrl-C leaves the old one as it was."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` in one step, so that a failure or Ctrl-C leaves the old one as it was."""
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-        path.write_text(text, "utf-8")
+        with path.open("wb") as file:
+            yield file
         return
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
-        draft.write_text(text, "utf-8")
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
         draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
@@ -29,22 +40,40 @@ def write_whole(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def to_json(model: Model) -> str:
+    return model.model_dump_json(indent=1, exclude_none=True) + "\n"
+
+
 def save_model(model: Model, path: Path) -> None:
-    write_whole(path, model.model_dump_json(indent=1, exclude_none=True) + "\n")
+    write_whole(path, to_json(model))
 
 
 def load_model(path: Path) -> Model:
+    """From JSON, or from the rule text that `export` writes."""
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path} is not a Rulemesh model: it is larger than {LARGEST_FILE // 10**6} MB.")
     try:
-        stored = json.loads(path.read_bytes())
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a Rulemesh model: it is not UTF-8 text.") from None
+    return _from_json(text, path) if text.lstrip().startswith("{") else from_text(text, str(path))
+
+
+def _from_json(text: str, path: Path) -> Model:
+    try:
+        stored = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a Rulemesh model: it is not JSON.") from error
-    if not isinstance(stored, dict) or stored.get("format") != "rulemesh-model":
+        raise InputError(f"{path} is a damaged model: it is not valid JSON ({error}).") from error
+    if stored.get("format") != "rulemesh-model":
         raise InputError(f"{path} is not a Rulemesh model.")
     if stored.get("version") != 1:
-        raise InputError(f"{path} has format version {stored.get('version')}, which needs a newer Rulemesh.")
+        raise InputError(f"{path} has format version {stored.get('version')!r}, which needs a newer Rulemesh.")
     try:
         return Model.model_validate(stored)
     except ValidationError as error:
-        raise InputError(f"{path} is a damaged model: {first_fault(error)}.") from error
+        raise InputError(printable(f"{path} is a damaged model: {first_fault(error)}.")) from error

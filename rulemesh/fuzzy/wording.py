@@ -1,5 +1,7 @@
 """Rules in plain words, with the data's own units."""
 
+from collections.abc import Callable
+
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import number_text, printable
 from rulemesh.fuzzy.rules import Condition, Rule
@@ -14,22 +16,17 @@ _COMMITTEES = {
 }
 
 
-def extent_words(term: Trapezoid | Gaussian, unit: str = "") -> str:
+def extent_words(term: Trapezoid | Gaussian, unit: str = "", digits: Callable[[float], str] = number_text) -> str:
     """Where a term is fully true and where it fades, such as "up to 135 bpm, fading out by 150"."""
     unit = f" {unit}" if unit else ""
     if isinstance(term, Gaussian):
-        return f"about {number_text(term.centre)}{unit}, spread {number_text(term.spread)}"
-    start, low = map(number_text, term.rise) if term.rise else ("", "")
-    high, end = map(number_text, term.fall) if term.fall else ("", "")
-    core = (
-        f"up to {high}"
-        if not low
-        else f"from {low}"
-        if not high
-        else f"at {low}"
-        if low == high
-        else f"{low} to {high}"
-    )
+        return f"about {digits(term.centre)}{unit}, spread {digits(term.spread)}"
+    start, low = map(digits, term.rise) if term.rise else ("", "")
+    high, end = map(digits, term.fall) if term.fall else ("", "")
+    if low and high:
+        core = f"at {low}" if low == high else f"{low} to {high}"
+    else:
+        core = f"from {low}" if low else f"up to {high}"
     fades = [f"in from {start}"] * (start != low) + [f"out by {end}"] * (end != high)
     return core + unit + (", fading " + " and ".join(fades) if fades else "")
 
@@ -134,3 +131,19 @@ def model_words(model: Model, notes: bool = True) -> str:
     if notes and model.provenance.notes:
         paragraphs.append(["Notes:", *(f"  - {printable(note)}" for note in model.provenance.notes)])
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def front_words(model: Model) -> str:
+    """The model's other trade-offs of accuracy against size, as a table."""
+    if not model.front:
+        return "This model has no front. The evolutive and ldc learners give one."
+    used = {(member.site, member.rule_set.model_dump_json()) for member in model.members}
+    lines = ["point  rules  conditions  training accuracy  " + "site" * any(point.site for point in model.front)]
+    for number, point in enumerate(model.front, 1):
+        rules = point.rule_set.rules
+        conditions = sum(len(rule.conditions) for rule in rules)
+        remarks = [printable(point.site or ""), "(in use)" * ((point.site, point.rule_set.model_dump_json()) in used)]
+        figures = f"{number:5}  {len(rules):5}  {conditions:10}  {point.training_accuracy:17.1%}"
+        lines.append(f"{figures}  {' '.join(filter(None, remarks))}")
+    lines += ["", "Accuracy on training rows flatters the larger points. To keep a point: --pick N --out FILE."]
+    return "\n".join(line.rstrip() for line in lines)

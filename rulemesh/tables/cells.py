@@ -10,10 +10,11 @@ import numpy as np
 
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Categories, Column, Flags, Floats, Ints, Numbers
+from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.fuzzy.names import label_key, number_text
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable
 from rulemesh.tables import screening
-from rulemesh.tables.spelling import MISSING_WORDS, Mark, evident_mark, number, tidy
+from rulemesh.tables.spelling import Mark, evident_mark, number, tidy
 
 LONGEST_NAME = 300
 _FEW = 10
@@ -66,9 +67,9 @@ class ColumnReader:
         words = _Words(self, cells)
         labels = words.labels()
         mostly_numbers = np.count_nonzero(words.glance) > len(words.glance) / 2
-        if self.screened and not (mostly_numbers and words.all_numbers()):
-            if reason := screening.screen_labels(self.name, labels, words.filled):
-                return reason
+        textual = self.screened and not (mostly_numbers and words.all_numbers())
+        if textual and (reason := screening.screen_labels(self.name, labels, words.filled)):
+            return reason
         if not (self.categorical or words.declared):
             if words.is_measurement():
                 return self._screened(self._measured(words.numbers()))
@@ -173,13 +174,13 @@ class _Words:
 
     def numbers(self) -> Floats:
         if self._stray.any():
-            fix = "Correct the cell, or list it under `missing` or the column under `categorical` in the table's settings."
+            fix = "Correct it, or list it under `missing` or its column under `categorical` in the table's settings."
             self._refuse(self._stray, "is not a number", fix)
         values: Floats = np.append(self._values, np.nan)[self._codes]
         return values
 
     def categories(self) -> Categories:
-        """In the order of their keys, each in its commonest spelling, so that the order of the rows is of no account."""
+        """In the order of their keys and in their commonest spelling, whatever the order of the rows."""
         if (long := np.array([len(text) > LONGEST_NAME for text in self._texts], bool) & (self._counts > 0)).any():
             fix = "Shorten it, or list the column under `leave_out` in the table's settings."
             self._refuse(long, f"is longer than the {LONGEST_NAME} characters that a category may have", fix)

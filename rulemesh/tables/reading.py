@@ -12,7 +12,7 @@ from rulemesh.fuzzy.names import printable
 from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.tables.cells import Cells, Origin
 from rulemesh.tables.header import Header
-from rulemesh.tables.settings import TableFile, TableSettings, read_settings
+from rulemesh.tables.settings import TableSettings, read_table_settings
 from rulemesh.tables.sources.batches import Batch, Source, cells_of
 from rulemesh.tables.table import Table
 
@@ -30,7 +30,7 @@ class TableStream:
     def __init__(self, path: Path | str | None, settings: TableSettings | None = None, name: str | None = None) -> None:
         path = None if path is None else Path(path)
         if path and path.suffix.lower() == ".toml":
-            path, settings = None, read_settings(path, TableFile)
+            path, settings = None, read_table_settings(path)
         self._settings = settings or TableSettings()
         self._source = _open(path or self._settings.file, self._settings, name)
         self._mark = self._settings.decimal or self._source.mark

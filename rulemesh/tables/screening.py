@@ -12,6 +12,7 @@ PERSONAL = "looks like a name or an address"
 DATE = "looks like a date"
 FREE_TEXT = "has so many different values that it looks like an identifier or free text"
 NAMELESS = "has no name in the header"
+COMPOUND = "holds lists, bytes or the like"
 
 _FEW = 10
 _MOST_LABELS = 1000

@@ -110,6 +110,19 @@ def read_settings(path: Path, kind: type[Settings]) -> Settings:
         raise InputError(printable(f"{path}: {_fault(error, kind)}")) from None
 
 
+class _SiteFile(Frozen, extra="ignore"):
+    """Of a site's settings, only the part about its table."""
+
+    table: TableSettings
+
+
+def read_table_settings(path: Path) -> TableSettings:
+    """From a table's own file, or from the `[table]` section of a site's."""
+    if isinstance(_read_toml(path).get("table"), dict):
+        return read_settings(path, _SiteFile).table
+    return read_settings(path, TableFile)
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_SETTINGS:
         raise InputError(f"{path} is too large for a settings file: the limit is {LARGEST_SETTINGS // 10**6} MB.")

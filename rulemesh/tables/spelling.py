@@ -10,10 +10,6 @@ from rulemesh.fuzzy.names import number_text
 
 Mark: TypeAlias = Literal[".", ","]
 
-MISSING_WORDS = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-)
-
 
 def _digits(point: str, comma: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{comma} '\u2019]\d{{3}})+|[1-9]\d?(?:[{comma}]\d\d)+[{comma}]\d{{3}}"

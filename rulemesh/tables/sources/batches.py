@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Floats, Ints
+from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.tables import screening
 from rulemesh.tables.cells import Cells, Spelled
-from rulemesh.tables.spelling import MISSING_WORDS, Mark, cell_text, is_number, tidy
+from rulemesh.tables.spelling import Mark, cell_text, is_number, tidy
 
 BATCH_ROWS = 20_000
 HEAD_ROWS = 200
@@ -94,7 +95,7 @@ def cells_of(column: Any, mark: Mark | None) -> Cells | str:
     if pa.types.is_temporal(kind):
         return screening.DATE
     if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
-        return "holds lists or bytes"
+        return screening.COMPOUND
     if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_null(kind):
         return _floats(column.cast(pa.float64(), safe=False))
     text = column.cast(pa.string())

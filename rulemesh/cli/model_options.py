@@ -1,0 +1,57 @@
+"""What the commands that take a finished model share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from rulemesh.errors import InputError
+
+if TYPE_CHECKING:
+    from rulemesh.fuzzy.model import Model
+
+model_argument = click.argument("model_name", metavar="MODEL")
+threshold_option = click.option(
+    "--threshold",
+    metavar="CLASS=P",
+    help="With two classes: choose CLASS when its probability is at least P, such as disease=0.3.",
+)
+
+
+def chosen_model(name: str, config: Path | None, threshold: str | None = None) -> "Model":
+    """The model in a file or, with a user's settings, the mediator's model of that name."""
+    from rulemesh.fuzzy.changes import with_threshold
+    from rulemesh.fuzzy.files import load_model
+
+    if config is None or Path(name).is_file():
+        model = load_model(Path(name))
+    else:
+        from rulemesh.deploy.client import Client
+
+        with Client(config) as client:
+            model = client.model(name)
+    if threshold is None:
+        return model
+    label, _, least = threshold.rpartition("=")
+    try:
+        probability = float(least) if label else None
+    except ValueError:
+        probability = None
+    if probability is None:
+        raise InputError(f"--threshold takes a class and a probability, such as {f'{model.classes[0]}=0.3'!r}.")
+    return with_threshold(model, label, probability)
+
+
+@contextmanager
+def output(path: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that is replaced only once all has been written."""
+    from rulemesh.fuzzy.files import replacing
+
+    if path is None:
+        yield (stream := click.get_binary_stream("stdout"))
+        stream.flush()
+    else:
+        with replacing(path) as file:
+            yield file

@@ -1,0 +1,113 @@
+"""Fuzzy rules, exported by Rulemesh. This file needs nothing but Python.
+
+`predict(row)` gives the class, or None for a row that the rules reject; `probabilities(row)` gives each class's.
+A row maps column names to values. Every column that the rules use must be there, with None or "" if it is missing.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+MODEL: dict[str, Any] = {}
+
+_CLOSE = 1e-9
+
+
+def predict(row: Mapping[str, Any]) -> Any:
+    place = _decide(row)[0]
+    return None if place is None else MODEL["classes"][place]
+
+
+def probabilities(row: Mapping[str, Any]) -> dict[str, float]:
+    return {MODEL["classes"][place]: share for place, share in enumerate(_decide(row)[1])}
+
+
+def _key(value: object) -> str:
+    """Letter case and spaces make no difference, and 1.0 is 1."""
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", text)
+
+
+def _values(row: Mapping[str, Any]) -> dict[str, Any]:
+    cells = {_key(str(name).replace("_", " ")): cell for name, cell in row.items()}
+    values: dict[str, Any] = {}
+    for name, categories in MODEL["columns"].items():
+        if _key(name.replace("_", " ")) not in cells:
+            raise KeyError(f"The rules need the column {name!r}.")
+        cell = cells[_key(name.replace("_", " "))]
+        key = _key(cell)
+        if cell is None or (key in MODEL["missing"] and key not in (categories or ())):
+            values[name] = None
+        else:
+            values[name] = key if categories is not None else None if key == "none" else float(cell)
+    return values
+
+
+def _truth(value: Any, shape: str, *about: Any) -> float:
+    if shape in ("known", "missing"):
+        return float((value is None) == (shape == "missing"))
+    if value is None:
+        return 0.0
+    if shape in ("is", "is not"):
+        return float((value == about[0]) == (shape == "is"))
+    if shape == "bell":
+        distance = (value - about[0]) / about[1]
+        return math.exp(-0.5 * distance * distance)
+    rise, fall = about
+    if rise and value < rise[1]:
+        return 0.0 if value <= rise[0] else float(1 - (rise[1] - value) / (rise[1] - rise[0]))
+    if fall and value > fall[0]:
+        return 0.0 if value >= fall[1] else float(1 - (value - fall[0]) / (fall[1] - fall[0]))
+    return 1.0
+
+
+def _strengths(member: dict[str, Any], values: dict[str, Any]) -> list[list[float]]:
+    """For each class, the strength of each of its rules."""
+    strengths: list[list[float]] = [[0.0] for _ in MODEL["classes"]]
+    for conditions, label, weight in member["rules"]:
+        truths = [_truth(values[name], *term) for name, *term in conditions]
+        firing = min(truths) if member["logic"] == "minimum" else math.prod(truths)
+        root = len(truths) if member["logic"] == "ldc" else 1
+        strengths[MODEL["classes"].index(label)].append(weight * firing ** (1 / root))
+    return strengths
+
+
+def _winner(scores: list[float]) -> Any:
+    leaders = [place for place, score in enumerate(scores) if score >= max(scores) * (1 - _CLOSE)]
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def _committee(values: dict[str, Any]) -> tuple[list[float], bool]:
+    """Each class's score, and whether any rule fires. A member that rejects the row abstains."""
+    scores, fires = [0.0] * len(MODEL["classes"]), False
+    for member in MODEL["members"]:
+        own = [max(strengths) for strengths in _strengths(member, values)]
+        fires = fires or max(own) > 0
+        if (place := _winner(own)) is None:
+            continue
+        if MODEL["decision"] == "winner":
+            scores[place] = max(scores[place], own[place])
+        else:
+            scores[place] += 1 if MODEL["decision"] == "majority" else own[place] * member["weight"]
+    return scores, fires
+
+
+def _decide(row: Mapping[str, Any]) -> tuple[Any, list[float]]:
+    values, first = _values(row), MODEL["members"][0]
+    if MODEL["decision"] == "vote":
+        sums = [first["defaults"][place] + sum(own) for place, own in enumerate(_strengths(first, values))]
+        place = next(place for place, total in enumerate(sums) if total >= max(sums) - _CLOSE)
+        scores, fires = [math.exp(total - max(sums)) for total in sums], True
+    elif MODEL["decision"] == "strongest rule":
+        scores = [max(own) for own in _strengths(first, values)]
+        place, fires = _winner(scores), max(scores) > 0
+    else:
+        scores, fires = _committee(values)
+        place = _winner(scores)
+    shares = [score / sum(scores) if any(scores) else 1 / len(scores) for score in scores]
+    if MODEL["threshold"] and fires:
+        named = MODEL["classes"].index(MODEL["threshold"][0])
+        place = named if shares[named] >= MODEL["threshold"][1] - _CLOSE else 1 - named
+    return place, shares

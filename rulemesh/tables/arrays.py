@@ -1,0 +1,112 @@
+"""What scikit-learn calls X and y: an array or a DataFrame of rows, and their labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.columns import Categories, Floats, Ints
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.vocabulary import NumberVariable, Vocabulary
+from rulemesh.tables.cells import ColumnReader, Origin, Spelled
+from rulemesh.tables.frames import frame_fetch
+from rulemesh.tables.header import Fetch, Header
+from rulemesh.tables.settings import TableSettings
+from rulemesh.tables.spelling import cell_text
+from rulemesh.tables.table import Table
+
+Rows: TypeAlias = pd.DataFrame | NDArray[Any]
+
+_BLOCK = 16_384
+_AS_IT_IS = TableSettings()
+
+
+def is_named(rows: Rows) -> bool:
+    return isinstance(rows, pd.DataFrame) and not all(isinstance(name, int | np.integer) for name in rows.columns)
+
+
+def numbered_names(width: int) -> list[str]:
+    return [f"x{place}" for place in range(width)]
+
+
+def _fetch(rows: Rows) -> Fetch:
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu":
+        precision = rows.dtype if rows.dtype == np.float32 else np.float64
+        return lambda place: rows[:, place].astype(precision, copy=False)
+    return frame_fetch(rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows).infer_objects())
+
+
+def table_of(
+    rows: Rows, names: Sequence[str], source: str, settings: TableSettings | None, places: Ints | None
+) -> Table:
+    """Of the rows at `places`, or of all. Columns without names were chosen by a program, so none is left out."""
+    own = rows if places is None else rows.iloc[places] if isinstance(rows, pd.DataFrame) else rows[places]
+    origin = Origin(source, range(len(rows)) if places is None else places)
+    return Header(source, names, settings or _AS_IT_IS).table(_fetch(own), origin, screened=is_named(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A user's labels as a column of classes, and the way back."""
+
+    column: Categories
+    originals: NDArray[Any]
+    """One of the user's own values for each class, in ascending order."""
+
+    @classmethod
+    def of(cls, labels: NDArray[Any], name: str) -> "Labels":
+        try:
+            codes, values = pd.factorize(labels, sort=True)
+        except TypeError:
+            raise InputError("Unknown label type: the labels cannot be put in order.") from None
+        cells = Spelled(codes, [cell_text(value) for value in values.tolist()], categorical=True)
+        column = ColumnReader(name, Origin("y", range(len(labels))), screened=False).infer(cells)
+        assert isinstance(column, Categories)
+        commonest_first = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(values)), kind="stable")
+        class_of = np.full(len(values) + 1, -1)
+        class_of[codes] = column.codes
+        classes, first = np.unique(class_of[commonest_first], return_index=True)
+        return cls(column, np.asarray(values, labels.dtype)[np.sort(commonest_first[first[classes >= 0]])])
+
+
+def label_places(labels: Sequence[str], originals: NDArray[Any]) -> Ints:
+    """Where each of a model's classes stands among the user's labels; -1 if it is not there."""
+    place = {label_key(cell_text(value)): at for at, value in enumerate(originals.tolist())}
+    return np.array([place.get(label_key(label), -1) for label in labels], np.intp)
+
+
+class Encoder:
+    """Turns rows whose columns have these names into the values that a model is applied to."""
+
+    def __init__(self, vocabulary: Vocabulary, names: Sequence[str], settings: TableSettings | None) -> None:
+        self._vocabulary, self._header = vocabulary, Header("X", names, settings or _AS_IT_IS)
+        if absent := self._header.lacks(vocabulary):
+            raise InputError(
+                f"The rules need {', '.join(map(repr, absent))}, which X lacks.{self._header.suggestion(absent[0])} "
+                "For a column that was not measured, add it with NaN."
+            )
+        keys = list(map(column_key, self._header.names))
+        self._places = np.array([keys.index(column_key(each.name)) for each in vocabulary.variables], np.intp)
+        self._plain = settings is None and all(isinstance(each, NumberVariable) for each in vocabulary.variables)
+
+    def blocks(self, rows: Rows) -> Iterator[Floats]:
+        """Variables by rows, a few thousand rows at a time, so that a large X is never copied whole."""
+        if self._plain and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu":
+            for start in range(0, len(rows), _BLOCK):
+                values = rows[start : start + _BLOCK].T[self._places].astype(np.float64, copy=False)
+                if np.isinf(values).any():
+                    self._columns(rows)  # names the cell
+                yield values
+            return
+        columns = self._columns(rows)
+        for start in range(0, len(rows), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            own = {key: column.take(block) for key, column in columns.items()} if len(rows) > _BLOCK else columns
+            yield self._vocabulary.encode(own) if own else np.empty((0, min(_BLOCK, len(rows) - start)))
+
+    def _columns(self, rows: Rows) -> Mapping[str, Any]:
+        return self._header.columns(_fetch(rows), Origin("X", range(len(rows))), self._vocabulary)

@@ -1,0 +1,111 @@
+"""A model applied to a table of any length, a batch at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from rulemesh.fuzzy.columns import Floats
+from rulemesh.fuzzy.explanation import Explainer, Explanation
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key, number_text
+from rulemesh.fuzzy.vocabulary import NumberVariable
+from rulemesh.tables.reading import TableStream
+from rulemesh.tables.sources.batches import Batch
+from rulemesh.tables.writing import CsvWriter
+
+_EXPLAINED_AT_ONCE = 4000
+_ENOUGH_TO_TELL = 20
+"""With fewer rows, an empty or constant column may well be chance."""
+
+
+class Classification:
+    def __init__(self, model: Model, table: TableStream, explain: bool) -> None:
+        self._model, self._table, self._explain = model, table, explain
+        self._explainer = Explainer(model)
+        self._vocabulary = self._explainer.predictor.vocabulary
+        self._rows, self._noted = 0, Counter[str]()
+        self._least = self._most = np.full(len(self._vocabulary.variables), np.nan)
+        self._prefix = ""
+
+    def write_csv(self, file: BinaryIO) -> None:
+        added = ["prediction", *(f"probability_{label}" for label in self._model.classes)]
+        taken = set(map(column_key, self._table.written))
+        while column_key(f"{self._prefix}prediction") in taken:
+            self._prefix += "new_"
+        added = [self._prefix + name for name in (*added, "note", *["because", "missing"] * self._explain)]
+        writer, names = CsvWriter(file), [f"model_{name}" if column_key(name) in taken else name for name in added]
+        for batch, values in self._batches():
+            if self._rows == len(batch.rows):  # so that a table refused in its first batch prints nothing
+                writer.header([*self._table.written, *names])
+            writer.rows([*batch.columns, *self._answers(values)])
+        if not self._rows:
+            writer.header([*self._table.written, *names])
+
+    def write_json(self, file: BinaryIO) -> None:
+        for batch, values in self._batches():
+            for row, explanation in zip(batch.rows.tolist(), self._explanations(values), strict=True):
+                self._noted.update(explanation.notes)
+                file.write(f"{json.dumps({'row': row} | self._record(explanation))}\n".encode())
+
+    def warnings(self) -> Iterator[str]:
+        """What a person should know once all rows are written."""
+        if not self._rows:
+            yield f"{self._table.header.source} has no rows below its header."
+        if self._prefix:
+            yield f"The input has a prediction already, so this model's is called {self._prefix}prediction."
+        absent = self._table.header.lacks(self._vocabulary)
+        for variable, least, most in zip(self._vocabulary.variables, self._least, self._most, strict=True):
+            if variable.name in absent:
+                yield f"{variable.name} is absent, and counts as missing in every row."
+            elif self._rows >= _ENOUGH_TO_TELL and np.isnan(least):
+                yield f"{variable.name} is missing in every row."
+            elif self._rows >= _ENOUGH_TO_TELL and least == most and _is_measurement(variable):
+                yield (
+                    f"{variable.name} is {number_text(least)} in every row, and was taken as measured. "
+                    "If that stands for 'not measured', declare it as a missing code with --settings."
+                )
+        for note, rows in self._noted.items():
+            yield f"{rows} of {self._rows} rows: {note}."
+
+    def _batches(self) -> Iterator[tuple[Batch, Floats]]:
+        for batch, columns in self._table.batches(self._vocabulary):
+            values = self._vocabulary.encode(columns)
+            self._rows += len(batch.rows)
+            self._least = np.fmin(self._least, np.fmin.reduce(values, axis=1))
+            self._most = np.fmax(self._most, np.fmax.reduce(values, axis=1))
+            yield batch, values
+
+    def _explanations(self, values: Floats) -> Iterator[Explanation]:
+        for start in range(0, values.shape[1], _EXPLAINED_AT_ONCE):
+            yield from self._explainer.explain_encoded(values[:, start : start + _EXPLAINED_AT_ONCE])
+
+    def _answers(self, values: Floats) -> list[Any]:
+        decisions = self._explainer.predictor.decide_encoded(values)
+        labels = pa.array(["", *self._model.classes]).take(np.maximum(decisions.classes + 1, 0))
+        notes = [""] * len(labels)
+        for row, own in self._explainer.notes(values, decisions).items():
+            notes[row] = "; ".join(own)
+            self._noted.update(own)
+        answers = [labels, *map(pa.array, decisions.probabilities.round(4)), pa.array(notes)]
+        if self._explain:
+            words = [(each.because, "; ".join(each.missing)) for each in self._explanations(values)]
+            answers += map(pa.array, zip(*words, strict=True))
+        return answers
+
+    def _record(self, explanation: Explanation) -> dict[str, Any]:
+        record = {name: getattr(explanation, name) for name in ("prediction", "probabilities", "notes")}
+        if self._explain:
+            reasons = [
+                {"rule": each.number, "class": each.rule.consequent, "strength": each.strength, "site": each.site}
+                for each in explanation.reasons
+            ]
+            record |= {"because": explanation.because, "reasons": reasons, "missing": explanation.missing}
+        return record
+
+
+def _is_measurement(variable: object) -> bool:
+    return isinstance(variable, NumberVariable) and (len(variable.anchors) > 3 or bool(variable.terms))
