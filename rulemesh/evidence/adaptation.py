@@ -5,11 +5,16 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from rulemesh.errors import InputError, TableError
-from rulemesh.evidence.exact import labelled_rows
+from rulemesh.evidence.exact import exact_evidence, labelled_rows
+from rulemesh.evidence.printout import sheet_lines
+from rulemesh.evidence.sheets import Cell, Sheet, cell, measures, reading_words
 from rulemesh.fuzzy.columns import Floats, Ints
 from rulemesh.fuzzy.inference import Predictor
 from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import printable
+from rulemesh.fuzzy.wording import defaults_words
 from rulemesh.guard.gate import rounded_size
+from rulemesh.learners.scoring.positive import positive_class
 from rulemesh.tables.table import Table
 
 FEWEST_ROWS = 10
@@ -36,6 +41,20 @@ def adapted(model: Model, table: Table, balanced: bool = False) -> Model:
     note = f"The class defaults were refitted to about {rounded_size(len(rows.labels))} rows of one table."
     provenance = model.provenance.model_copy(update={"notes": (*model.provenance.notes, note)})
     return model.model_copy(update={"members": (member,), "provenance": provenance})
+
+
+def change_words(shared: Model, own: Model, table: Table) -> str:
+    """The defaults, and how the model does on the table, before and after."""
+    evidence = [exact_evidence(model, table, "training") for model in (shared, own)]
+    positive = positive_class(own, evidence[0].overall)
+    before, after = (measures(one.overall, positive) if one.overall else {} for one in evidence)
+    rows = [[Cell(name), cell(before[name], name), cell(after[name], name)] for name in after]
+    title = "On the rows that the defaults were fitted to, so the figures flatter the model"
+    sheet = Sheet(
+        title, ["", "Before", "After"], rows, [*reading_words(own, evidence[1], positive), *evidence[1].notes]
+    )
+    lines = [f"Before  {defaults_words(shared)}", f"After   {defaults_words(own)}", "", *sheet_lines(sheet)]
+    return "\n".join(map(printable, lines))
 
 
 def _shifts(votes: Floats, labels: Ints, balanced: bool) -> Floats:

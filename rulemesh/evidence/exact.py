@@ -25,16 +25,27 @@ class Labelled:
     notes: tuple[str, ...]
 
 
+def need_columns(model: Model, table: Table) -> None:
+    """A column that was only renamed would count as missing, and quietly spoil the figures."""
+    if absent := _absent(model, table):
+        raise TableError(
+            f"The rules need {', '.join(map(repr, absent))}, which {table.source} lacks. "
+            "Rename the column, or give --allow-absent if it was not measured."
+        )
+
+
+def _absent(model: Model, table: Table) -> list[str]:
+    return [name for name in model.used_vocabulary().by_name() if column_key(name) not in table.columns]
+
+
 def labelled_rows(model: Model, table: Table) -> Labelled:
     labels = match_labels(table.column(model.target), model.classes)
     if not (labels >= 0).any():
         classes = ", ".join(map(repr, model.classes))
         raise TableError(f"{table.source}: no row's {model.target!r} is one of the model's classes, {classes}.")
-    needed = list(model.used_vocabulary().by_name())
-    absent = [name for name in needed if column_key(name) not in table.columns]
-    if needed and absent == needed:
-        raise TableError(f"{table.source} has none of the model's columns: {', '.join(map(repr, needed))}.")
-    notes = [f"{table.source} has no usable column {name!r}, so it counts as missing." for name in absent]
+    notes = [
+        f"{table.source} has no usable column {name!r}, so it counts as missing." for name in _absent(model, table)
+    ]
     for code, which in ((MISSING, "without a class"), (OTHER, "of a class that the model lacks")):
         if count := np.count_nonzero(labels == code):
             notes.append(f"{table.source}: rows {which} are left out: {count}.")

@@ -11,12 +11,19 @@ from rulemesh.learners.scoring.intervals import average
 from rulemesh.learners.scoring.measures import balanced_accuracy
 
 
-def joined_evidence(folds: Sequence[Evidence], basis: Basis) -> Evidence:
-    """Each fold must have scored other rows."""
+def joined_evidence(folds: Sequence[Evidence], basis: Basis, whole: Evidence) -> Evidence:
+    """Each fold scored other rows, and `whole` scored them all with the final model.
+
+    That gives the rules' measures, and sizes that were rounded once rather than in each fold.
+    """
+    sizes = {site.site: site.rows for site in whole.sites}
     by_site = defaultdict(list)
     for site in (site for fold in folds for site in fold.sites):
         by_site[site.site].append(site)
-    sites = tuple(map(_joined_site, by_site.values()))
+    sites = tuple(_joined_site(parts, sizes.get(site, 0)) for site, parts in by_site.items())
+    overall = joined_scores(fold.overall for fold in folds)
+    if overall and overall.rows == sum(site.rows for fold in folds for site in fold.sites):
+        overall = overall.model_copy(update={"rows": sum(site.rows for site in sites)})
     notes = [note for fold in folds for note in fold.notes]
     notes += [
         f"{site.site}'s own figures cover about {site.scores.rows} of its {site.rows} rows; other folds were withheld."
@@ -26,8 +33,9 @@ def joined_evidence(folds: Sequence[Evidence], basis: Basis) -> Evidence:
     return Evidence(
         basis=basis,
         blurred=any(fold.blurred for fold in folds),
-        overall=joined_scores(fold.overall for fold in folds),
+        overall=overall,
         sites=sites,
+        rules=whole.rules,
         notes=tuple(dict.fromkeys(notes)),
     )
 
@@ -49,10 +57,12 @@ def joined_scores(folds: Iterable[Scores | None]) -> Scores | None:
     )
 
 
-def _joined_site(folds: Sequence[SiteScores]) -> SiteScores:
-    scores = joined_scores(fold.scores for fold in folds)
-    withheld = "" if scores else folds[0].withheld
-    return SiteScores(site=folds[0].site, rows=sum(fold.rows for fold in folds), scores=scores, withheld=withheld)
+def _joined_site(folds: Sequence[SiteScores], size: int) -> SiteScores:
+    scores, rows = joined_scores(fold.scores for fold in folds), sum(fold.rows for fold in folds)
+    if size and all(fold.rows for fold in folds):
+        scores = scores and scores.model_copy(update={"rows": round(size * scores.rows / rows)})
+        rows = size
+    return SiteScores(site=folds[0].site, rows=rows, scores=scores, withheld="" if scores else folds[0].withheld)
 
 
 def _joined_class(folds: Sequence[ClassScores]) -> ClassScores:

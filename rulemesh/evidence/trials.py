@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from rulemesh.contents.evaluation import Basis, Evidence, Scores
-from rulemesh.contents.rounds import Result
+from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.task import Holdout, Task
 from rulemesh.errors import InputError, TaskError
 from rulemesh.evidence.folds import joined_evidence, joined_scores
@@ -14,6 +14,7 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.guard.blur import seeded_secret
 from rulemesh.guard.gate import Gate
 from rulemesh.guard.policy import NO_GUARD
+from rulemesh.learners.scoring.positive import positive_class
 from rulemesh.simulation import federated, simulate
 from rulemesh.tables.table import Table
 
@@ -68,12 +69,17 @@ class Trial:
     method: Method = "cross-validation"
     folds: int = 5
     alone: bool = True
-    tell: Callable[[str], None] = lambda _: None
+    positive: str | None = None
+    """A class that the user has named, which is checked as soon as the classes are known."""
+    on_progress: Callable[[Progress], None] = lambda _: None
 
     def carry_out(self) -> Evaluation:
-        self.tell("Learning the model")
+        self._tell("Learning the model")
         first = self.sites.run(_another(self.task, holdout=self._folds()[0] if self.method == "held-out" else None))
         model = _given(first.model)
+        positive_class(model, chosen=self.positive)
+        for finding in first.findings:
+            self.on_progress(Progress(stage="vocabulary", message=str(finding)[:2000], warning=True))
         names = tuple(model.provenance.sites)
         # Every model of the trial must know every class, or it would be spared the rows that it cannot get right.
         task = _another(self.task, sites=names, study=self.task.study.model_copy(update={"classes": model.classes}))
@@ -86,6 +92,9 @@ class Trial:
             alone=tuple(self._alone(task, site) for site in names) if self.alone and len(names) > 1 else (),
         )
 
+    def _tell(self, message: str) -> None:
+        self.on_progress(Progress(stage="scoring", message=message))
+
     def _folds(self) -> list[Holdout]:
         return [Holdout(folds=self.folds, fold=fold) for fold in range(1 if self.method == "held-out" else self.folds)]
 
@@ -97,14 +106,13 @@ class Trial:
                 raise InputError("Leaving one site out needs at least two sites. Use cross-validation instead.")
         folds = []
         for number, holdout in enumerate(holdouts, 1):
-            self.tell(f"Testing on {holdout.site or 'fold'} ({number} of {len(holdouts)})")
+            self._tell(f"Testing on {holdout.site}" if holdout.site else f"Testing on fold {number} of {self.folds}")
             folds.append(_given(self.sites.run(_another(task, holdout=holdout)).evidence))
-        self.tell("Measuring the rules")
-        rules = _given(self.sites.run(scoring_task(model, task)).evidence).rules
-        return joined_evidence(folds, self.method).model_copy(update={"rules": rules})
+        self._tell("Measuring the rules")
+        return joined_evidence(folds, self.method, evidence_at(self.sites, model, task))
 
     def _alone(self, task: Task, site: str) -> Alone:
-        self.tell(f"Learning at {site} alone")
+        self._tell(f"Learning at {site} alone")
         try:
             folds = [self._alone_once(_another(task, holdout=holdout), site) for holdout in self._folds()]
         except TaskError as error:
@@ -115,15 +123,15 @@ class Trial:
 
     def _alone_once(self, task: Task, site: str) -> Evidence:
         result = (self.sites.run_unguarded or self.sites.run)(_another(task, sites=(site,), quorum=None))
-        if self.sites.run_unguarded:
-            result = self.sites.run(scoring_task(_given(result.model), task))
-        return _given(result.evidence)
+        return (
+            evidence_at(self.sites, _given(result.model), task) if self.sites.run_unguarded else _given(result.evidence)
+        )
 
 
-def scoring_task(model: Model, like: Task) -> Task:
-    """An evaluation at the sites of another task, and on its held-out rows if it has any."""
+def evidence_at(sites: Sites, model: Model, like: Task) -> Evidence:
+    """Score a model at the sites of another task, and on its held-out rows if it has any."""
     kept = {name: getattr(like, name) for name in ("options", "sites", "quorum", "holdout")}
-    return Task(purpose="evaluate", target=model.target, model=model, **kept)
+    return _given(sites.run(Task(purpose="evaluate", target=model.target, model=model, **kept)).evidence)
 
 
 def _another(task: Task, **changes: Any) -> Task:

@@ -66,13 +66,16 @@ def score_interval(
 
 
 def average(estimates: Sequence[Estimate], by_rows: bool) -> Estimate:
-    """The mean of independent estimates. Their margins below and above add up as standard errors do."""
+    """The mean of independent estimates.
+
+    Half-widths add up as standard errors do. An interval's lean towards one half shrinks faster, as a variance does.
+    """
     value, low, high, rows = np.array([(one.value, one.low, one.high, one.rows) for one in estimates]).T
     weights = np.maximum(rows, 1) if by_rows else np.ones(len(rows))
     weights /= weights.sum()
     mean = float(weights @ value)
-    below, above = math.hypot(*weights * (value - low)), math.hypot(*weights * (high - value))
-    return _rounded(mean, mean - below, mean + above, int(rows.sum()), 4)
+    reach, centre = math.hypot(*weights * (high - low) / 2), mean + weights**2 @ ((high + low) / 2 - value)
+    return _rounded(mean, centre - reach, centre + reach, int(rows.sum()), 4)
 
 
 def _rounded(value: float, low: float, high: float, rows: int, digits: int) -> Estimate:

@@ -1,0 +1,93 @@
+"""`rulemesh evaluate`: how good is a model, or a way of learning one?"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from rulemesh.cli.config_option import optional_config
+from rulemesh.cli.learning import FILE, json_option, learning_options, out_option
+from rulemesh.cli.model_options import threshold_option
+from rulemesh.cli.progress import check_out, save
+
+_FOR_A_MODEL = {"new_rows", "allow_absent"}
+_FOR_BOTH = {"sources", "target", "positive", "threshold", "report", "as_json", "config", "sites", "quorum", "seed"}
+
+
+@click.command()
+@click.argument("sources", metavar="[MODEL] [TABLE]...", nargs=-1)
+@optional_config
+@click.option("--positive", metavar="CLASS", help="The class to be detected.  [default: by its name, else the rarer]")
+@threshold_option
+@click.option("--report", type=FILE, help="Also write a printable HTML report.")
+@json_option
+@click.option("--new-rows", is_flag=True, help="Declare that MODEL did not learn from any of these rows.")
+@click.option("--allow-absent", is_flag=True, help="Take a column that MODEL needs and a table lacks as missing.")
+@click.option("--target", metavar="COLUMN", help="Without MODEL: learn this column, and test on unseen rows.")
+@click.option(
+    "--method",
+    type=click.Choice(["cross-validation", "held-out", "leave-one-site-out"]),
+    default="cross-validation",
+    show_default=True,
+    help="Which rows are kept from learning.",
+)
+@click.option("--folds", type=click.IntRange(2, 10), default=5, show_default=True, help="`held-out` tests one of them.")
+@click.option("--alone/--no-alone", default=True, show_default=True, help="Compare with what each site gets alone.")
+@out_option
+@learning_options
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    sources: tuple[str, ...],
+    positive: str | None,
+    report: Path | None,
+    as_json: bool,
+    out: Path | None,
+    **given: Any,
+) -> None:
+    """Measure a model: accuracy, sensitivity, specificity, AUC and calibration, with intervals.
+
+    \b
+    evaluate MODEL TABLE                 a finished model on one table, exactly
+    evaluate MODEL TABLE TABLE...        the same at several sites, through their guards
+    evaluate MODEL --config FILE         the same at the sites of a standing federation
+    evaluate TABLE... --target COLUMN    learn a model, and test on rows kept from learning
+    evaluate --config FILE --target COLUMN
+    """
+    typed = {name for name in context.params if context.get_parameter_source(name) == ParameterSource.COMMANDLINE}
+    has_model = bool(sources) and (given["target"] is None or sources[0].lower().endswith(".json"))
+    _check_usage(typed, has_model, len(sources) - has_model, given)
+    inputs = [*map(Path, sources), given["config"], given["study"]]
+    check_out(out, inputs)
+    check_out(report, inputs)
+    if out and report and out.resolve() == report.resolve():
+        raise click.UsageError("--out and --report name the same file.")
+
+    from rulemesh.cli import evaluating
+    from rulemesh.evidence.printout import evaluation_json, evaluation_text
+    from rulemesh.learners.scoring.positive import positive_class
+
+    if has_model:
+        evaluation = evaluating.of_model(sources[0], list(map(Path, sources[1:])), positive, **given)
+    else:
+        evaluation = evaluating.of_learning(list(map(Path, sources)), positive, **given)
+    positive = positive_class(evaluation.model, evaluation.evidence.overall, positive)
+    click.echo((evaluation_json if as_json else evaluation_text)(evaluation, positive))
+    save(evaluation.model, out)
+    if report:
+        evaluating.write_report(evaluation, positive, report)
+
+
+def _check_usage(typed: set[str], has_model: bool, tables: int, given: dict[str, Any]) -> None:
+    if not has_model and given["target"] is None:
+        raise click.UsageError("Give a model and the rows to test it on, or tables and --target to learn from.")
+    if not tables and given["config"] is None:
+        raise click.UsageError("Give the rows to test on: one or more tables, or --config.")
+    if tables and not has_model and "config" in typed:
+        raise click.UsageError("Give either tables or --config, not both.")
+    if misplaced := (typed - _FOR_A_MODEL - _FOR_BOTH if has_model else typed & _FOR_A_MODEL):
+        flag = "--" + min(misplaced).replace("_", "-")
+        why = "learning: leave the model out, and give --target" if has_model else "a finished model"
+        raise click.UsageError(f"{flag} is for {why}.")

@@ -1,0 +1,119 @@
+"""What `rulemesh evaluate` does, wherever the rows are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulemesh.cli.learning import chosen_task
+from rulemesh.cli.local_sites import read_sites, show_notes
+from rulemesh.cli.model_options import chosen_model
+from rulemesh.cli.progress import show_progress
+from rulemesh.contents.rounds import Progress, Result
+from rulemesh.contents.task import Task
+from rulemesh.errors import InputError
+from rulemesh.evidence.exact import exact_evidence, labelled_rows, need_columns
+from rulemesh.evidence.trials import Evaluation, Method, Sites, Trial, evidence_at, local_sites
+from rulemesh.fuzzy.files import write_whole
+from rulemesh.fuzzy.names import column_key, printable
+from rulemesh.learners.scoring.mediator import basis_at
+from rulemesh.learners.scoring.positive import positive_class
+from rulemesh.simulation import local_gates
+
+if TYPE_CHECKING:
+    from rulemesh.deploy.client import Client
+
+
+def of_model(name: str, files: Sequence[Path], positive: str | None, **given: Any) -> Evaluation:
+    model = chosen_model(name, given["config"], given["threshold"])
+    positive_class(model, chosen=positive)
+    if column_key(given["target"] or model.target) != column_key(model.target):
+        raise InputError(f"The model predicts {model.target!r}, so --target cannot be {given['target']!r}.")
+    task = chosen_task(model.target, sites=given["sites"], quorum=given["quorum"], seed=given["seed"])
+    tables = read_sites(files, task)
+    for table in () if given["allow_absent"] else tables.values():
+        need_columns(model, table)
+    if len(tables) == 1:
+        evidence = exact_evidence(model, *tables.values(), basis=basis_at(model, list(tables)))
+    elif tables:
+        notes = tuple(note for table in tables.values() for note in labelled_rows(model, table).notes)
+        evidence = evidence_at(local_sites(tables), model, task)
+        evidence = evidence.model_copy(update={"notes": evidence.notes + notes})
+    else:
+        with show_progress() as show, _standing(given["config"], show) as sites:
+            evidence = evidence_at(sites, model, task)
+    if given["new_rows"]:
+        evidence = evidence.model_copy(update={"basis": "declared-new"})
+    return Evaluation(model=model, evidence=evidence, rules_basis=evidence.basis)
+
+
+def of_learning(
+    files: Sequence[Path],
+    positive: str | None,
+    config: Path,
+    method: Method,
+    folds: int,
+    alone: bool,
+    threshold: str | None,
+    **given: Any,
+) -> Evaluation:
+    task = chosen_task(**{name: value for name, value in given.items() if name not in ("new_rows", "allow_absent")})
+    if threshold:
+        task = task.model_copy(update={"threshold": threshold_of(threshold)})
+    with show_progress() as show, _sites(files, task, config, show) as sites:
+        return Trial(task, sites, method, folds, alone, positive, show).carry_out()
+
+
+def threshold_of(text: str) -> tuple[str, float]:
+    label, _, least = text.rpartition("=")
+    try:
+        if label and 0 < float(least) < 1:
+            return label, float(least)
+    except ValueError:
+        pass
+    raise InputError("--threshold takes a class and a probability between 0 and 1, such as 'disease=0.3'.")
+
+
+def write_report(evaluation: Evaluation, positive: str | None, path: Path) -> None:
+    from rulemesh.evidence.report import report_html
+
+    write_whole(path, report_html(evaluation, positive))
+    click.echo(f"Wrote the report to {printable(str(path))}.", err=True)
+
+
+def _sites(
+    files: Sequence[Path], task: Task, config: Path, show: Callable[[Progress], None]
+) -> AbstractContextManager[Sites]:
+    if not files:
+        return _standing(config, show)
+    tables = read_sites(files, task)
+    show_notes(local_gates(tables, task.options.seed), task.target)
+    return nullcontext(local_sites(tables))
+
+
+@contextmanager
+def _standing(config: Path, show: Callable[[Progress], None]) -> Iterator[Sites]:
+    from rulemesh.deploy.client import Client
+
+    told: set[str] = set()
+
+    def tell_once(progress: Progress) -> None:
+        """Every fold has much the same findings, and the trial tells those of its model."""
+        if progress.warning and progress.stage != "vocabulary" and progress.message not in told:
+            told.add(progress.message)
+            show(progress)
+
+    with Client(config) as client:
+        yield Sites(lambda task: _run(client, task, tell_once))
+
+
+def _run(client: "Client", task: Task, on_progress: Callable[[Progress], None]) -> Result:
+    """One task of a series is of no use alone, so it does not outlive the command."""
+    state = client.submit(task)
+    try:
+        return client.follow(state.id, on_progress)
+    except KeyboardInterrupt:
+        client.cancel(state.id)
+        raise

@@ -1,0 +1,51 @@
+import pandas as pd
+import pytest
+
+from rulemesh.errors import InputError
+from rulemesh.evidence.adaptation import adapted
+from rulemesh.evidence.exact import exact_evidence
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.tables.frames import table_from_frame
+from tests.evidence.clinic_model import REJECTING, VOTE
+from tests.made_up import clinic
+
+
+def mostly_ill(seed):
+    frame = clinic(2000, seed)
+    return table_from_frame(pd.concat([frame[frame.outcome == "ill"], frame[frame.outcome == "well"].head(70)]))
+
+
+def lead_of_ill(model):
+    defaults = model.members[0].rule_set.defaults
+    return defaults.get("ill", 0) - defaults["well"]
+
+
+def test_refitted_defaults_suit_the_sites_next_patients_and_the_rules_stay():
+    own = adapted(VOTE, mostly_ill(1))
+    before, after = (exact_evidence(model, mostly_ill(2), "held-out").overall for model in (VOTE, own))
+    assert own.rules == VOTE.rules
+    assert after.brier.value < 0.7 * before.brier.value
+    assert after.accuracy.value > before.accuracy.value
+
+
+def test_the_mean_probability_becomes_the_sites_share_of_the_class():
+    table = mostly_ill(1)
+    predicted = Predictor(adapted(VOTE, table)).decide(table.columns).probabilities[1].mean()
+    assert predicted == pytest.approx(70 / len(table), abs=0.003)
+
+
+def test_balanced_weights_ignore_the_sites_mix():
+    assert lead_of_ill(adapted(VOTE, mostly_ill(1), balanced=True)) < lead_of_ill(adapted(VOTE, mostly_ill(1))) - 1.5
+
+
+def test_a_class_that_the_site_has_never_seen_stays_possible():
+    frame = clinic(60)
+    assert -4 < lead_of_ill(adapted(VOTE, table_from_frame(frame[frame.outcome == "well"]))) - lead_of_ill(VOTE) < 0
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "words"), [(REJECTING, 100, "no class defaults"), (VOTE, 9, "at least 10 rows")]
+)
+def test_what_cannot_be_refitted_is_refused(model, rows, words):
+    with pytest.raises(InputError, match=words):
+        adapted(model, table_from_frame(clinic(rows)))

@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from rulemesh.errors import InputError, TableError
+from rulemesh.evidence.exact import exact_evidence
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.learners.scoring.intervals import Noise, average, share_of
+from rulemesh.learners.scoring.positive import positive_class, with_threshold
+from rulemesh.tables.frames import table_from_frame
+from tests.evidence.clinic_model import COOL, FEVER, REJECTING, VOTE, model_of
+from tests.made_up import clinic
+
+
+def near(value):
+    return pytest.approx(value, abs=2e-4)
+
+
+def measured(model, frame):
+    table = table_from_frame(frame)
+    decided = Predictor(model).decide(table.columns)
+    named = np.where(decided.classes < 0, "rejected", np.array(model.classes)[decided.classes])
+    return exact_evidence(model, table, "unverified"), named, decided.probabilities
+
+
+def test_exact_measures_of_two_classes_are_those_of_scikit_learn():
+    frame = clinic(500)
+    evidence, named, probabilities = measured(VOTE, frame)
+    scores, ill = evidence.overall, frame.outcome == "ill"
+    assert scores.rows == 500
+    assert scores.accuracy.value == near(metrics.accuracy_score(frame.outcome, named))
+    assert scores.balanced_accuracy.value == near(metrics.balanced_accuracy_score(frame.outcome, named))
+    assert scores.of("ill").sensitivity.value == near(metrics.recall_score(ill, named == "ill"))
+    assert scores.of("ill").specificity.value == near(metrics.recall_score(~ill, named == "well"))
+    assert scores.auc.value == near(metrics.roc_auc_score(ill, probabilities[0]))
+    assert scores.brier.value == near(metrics.brier_score_loss(ill, probabilities[0]))
+    assert metrics.auc(*zip(*scores.of("ill").roc, strict=True)) == pytest.approx(scores.auc.value, abs=1e-3)
+    points = scores.of("ill").calibration
+    assert sum(point.observed.rows for point in points) == 500
+    assert sum(point.observed.value * point.observed.rows for point in points) == pytest.approx(ill.sum(), abs=0.1)
+
+
+def test_exact_measures_of_three_classes_are_those_of_scikit_learn():
+    frame = clinic(500)
+    frame.loc[(frame.temperature < 37) & (frame.age > 30), "outcome"] = "cold"
+    model = model_of(((FEVER,), "ill", 5), ((COOL,), "cold", 4), classes=("cold", "ill", "well"), defaults={"well": 2})
+    evidence, named, probabilities = measured(model, frame)
+    scores = evidence.overall
+    assert scores.accuracy.value == near(metrics.accuracy_score(frame.outcome, named))
+    assert [one.sensitivity.value for one in scores.classes] == near(
+        metrics.recall_score(frame.outcome, named, average=None)
+    )
+    assert scores.of("cold").specificity.value == near(np.mean(named[frame.outcome != "cold"] != "cold"))
+    assert scores.auc.value == near(metrics.roc_auc_score(frame.outcome, probabilities.T, multi_class="ovr"))
+
+
+def test_a_rejected_row_is_wrong_whatever_its_class():
+    frame = clinic(400)
+    evidence, named, _ = measured(REJECTING, frame)
+    right = named == frame.outcome
+    assert evidence.overall.rejected.value == near(np.mean(named == "rejected")) != 0
+    assert evidence.overall.accuracy.value == near(right.mean())
+    assert evidence.overall.of("ill").specificity.value == near(right[frame.outcome == "well"].mean())
+
+
+def test_support_and_confidence_weigh_each_row_by_the_rules_truth():
+    frame = clinic(300)
+    truth = ((frame.temperature - 36.5) / 3).clip(0, 1)
+    rule = measured(VOTE, frame)[0].rules[0]
+    assert rule.support.value == near(truth.mean())
+    assert rule.confidence.value == near(truth[frame.outcome == "ill"].sum() / truth.sum())
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(0, 12), (7, 20), (190, 200), (50, 50)])
+def test_without_blur_the_interval_is_wilsons(hits, rows):
+    estimate = share_of(hits, rows - hits, Noise())
+    assert (estimate.low, estimate.high) == near(tuple(binomtest(hits, rows).proportion_ci(method="wilson")))
+
+
+def test_joined_folds_have_nearly_the_interval_of_all_their_rows():
+    joined = average([share_of(hits, 60 - hits, Noise()) for hits in (45, 50, 48, 52, 47)], by_rows=True)
+    whole = share_of(242, 58, Noise())
+    assert (joined.value, joined.low, joined.high) == pytest.approx((whole.value, whole.low, whole.high), abs=0.003)
+
+
+def test_a_table_of_one_class_gives_what_it_can():
+    frame = clinic()
+    scores = measured(VOTE, frame[frame.outcome == "ill"])[0].overall
+    assert scores.of("ill").sensitivity == scores.accuracy
+    assert (scores.of("ill").specificity, scores.auc, scores.balanced_accuracy) == (None, None, None)
+
+
+def test_rows_and_columns_that_do_not_fit_the_model_are_named():
+    frame = clinic().drop(columns="age")
+    frame.loc[:2, "outcome"], frame.loc[3:4, "outcome"] = None, "gone"
+    evidence = measured(VOTE, frame)[0]
+    assert evidence.overall.rows == 195
+    assert [note.rsplit(" ", 1)[1] for note in evidence.notes] == ["missing.", "3.", "2."]
+    with pytest.raises(TableError, match="one of the model's classes"):
+        measured(VOTE, frame.assign(outcome="other"))
+    with pytest.raises(TableError, match="none of the model's columns"):
+        measured(VOTE, pd.DataFrame({"outcome": ["ill", "well"], "height": [1, 2]}))
+
+
+@pytest.mark.parametrize(
+    ("classes", "positive"),
+    [(("0", "1"), "1"), (("Yes", "no"), "Yes"), (("cancer", "healthy"), "cancer"), (("a", "b", "c"), None)],
+)
+def test_the_positive_class_is_told_by_its_name(classes, positive):
+    assert positive_class(model_of(classes=classes)) == positive
+
+
+def test_where_names_do_not_tell_the_rarer_class_is_positive_and_a_threshold_must_be_told():
+    model = model_of(classes=("left", "right"))
+    frame = clinic(100).assign(outcome=["left"] * 10 + ["right"] * 90)
+    assert positive_class(model, exact_evidence(model, table_from_frame(frame), "unverified").overall) == "left"
+    assert with_threshold(model, "RIGHT", 0.2).threshold == ("right", 0.2)
+    with pytest.raises(InputError, match="--positive"):
+        with_threshold(model, None, 0.2)
