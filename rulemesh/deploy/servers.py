@@ -59,6 +59,8 @@ def _ejabberd(settings: ServerSettings, config: Path) -> tuple[list[str], dict[s
     libraries = re.search(r"^ERL_LIBS=['\"]?([^'\"\n]+)", launcher, re.MULTILINE)
     if not libraries:
         raise InputError("ejabberdctl does not say where ejabberd is. Install the package of your distribution.")
+    if not f"{config}{settings.certificate}{settings.key}{settings.data}".isascii():
+        raise InputError(f"ejabberd finds no file whose path has letters beyond a-z. Move {config.parent} elsewhere.")
     work = settings.data / "ejabberd"
     work.mkdir(0o700, exist_ok=True)
     # Its database holds nothing that we need, and one that a crash has damaged could keep it from starting.
@@ -66,10 +68,10 @@ def _ejabberd(settings: ServerSettings, config: Path) -> tuple[list[str], dict[s
     checker = shlex.join([sys.executable, "-m", accounts.__name__, str(settings.data), settings.domain])
     macros = _values(settings) | {"AUTHORITY": str(settings.authority), "ACCOUNTS_PROGRAM": checker}
     start = {"define_macro": macros, "include_config_file": [str(config)]}
-    (work / "start.yml").write_text(json.dumps(start, ensure_ascii=False), "utf-8")  # JSON is YAML
+    (work / "start.yml").write_text(json.dumps(start))  # JSON is YAML
     os.chdir(work)
-    # +Bd: Ctrl-C ends it rather than opening Erlang's menu. The +sbwt flags keep idle threads from spinning.
-    flags = "-noinput +Bd +fnu +sbwt none +sbwtdcpu none +sbwtdio none -s ejabberd"
+    # +Bd: Ctrl-C ends it rather than opening a menu. The +sbwt flags keep idle threads from spinning.
+    flags = "-noinput +Bd +sbwt none +sbwtdcpu none +sbwtdio none -s ejabberd"
     variables = {"ERL_LIBS": libraries[1], "EJABBERD_CONFIG_PATH": "start.yml", "EJABBERD_LOG_PATH": "ejabberd.log"}
     return [_program("erl", "ejabberd"), *flags.split()], variables | {"ERL_CRASH_DUMP_SECONDS": "0", "HOME": str(work)}
 

@@ -22,6 +22,7 @@ from pyjabber.network.parsers.XMLParser import XMLParser
 from pyjabber.stream.negotiators.StreamNegotiator import StreamNegotiator
 from pyjabber.stream.utils.Enums import Signal, Stage
 
+import rulemesh.behaviours.platform  # noqa: F401  (it removes the folder that importing pyjabber leaves behind)
 from rulemesh.deploy.routing import IQ, Router
 
 LARGEST_STANZA = 256 * 1024

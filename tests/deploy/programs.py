@@ -1,0 +1,34 @@
+"""The outside programs that these tests need. Without one a test is skipped, except in CI, where it fails."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rulemesh.deploy.servers import find_program
+
+SERVERS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("embedded", "prosody", "ejabberd")]
+
+
+def absent(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def need_server(software):
+    program = {"prosody": "prosody", "ejabberd": "ejabberdctl"}.get(software)
+    if program and not find_program(program):
+        absent(f"{software} is not installed (apt-get install {software})")
+
+
+def compose_command():
+    for program, *arguments in (["docker-compose"], ["docker", "compose"]):
+        found = find_program(program)
+        if found and subprocess.run([found, *arguments, "version"], capture_output=True).returncode == 0:
+            return [found, *arguments]
+    return absent("Docker Compose is not installed (conda-forge has docker-compose)")
+
+
+def rulemesh(*arguments, **options):
+    command = [sys.executable, "-m", "rulemesh", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
