@@ -5,8 +5,8 @@ slow browser costs one mark a topic and holds nobody up.
 """
 
 import asyncio
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -35,7 +35,8 @@ class Feed:
         """Call it on the event loop."""
         for browser in self._browsers:
             browser.owed.update(topics)
-            browser.woken.set()
+            if topics:
+                browser.woken.set()
 
     async def stream(self, request: web.Request) -> web.StreamResponse:
         """The handler of `GET /api/events`."""
@@ -59,3 +60,15 @@ class Feed:
         owed, browser.owed = browser.owed, set()
         browser.woken.clear()
         return b"data: " + as_json({name: state() for name, state in self._topics.items() if name in owed}) + b"\n\n"
+
+
+@asynccontextmanager
+async def in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    """Runs whatever keeps a feed informed for as long as its page is served."""
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

@@ -62,3 +62,28 @@ export function listen(onChange, onStatus) {
   document.addEventListener("visibilitychange", connect);
   connect();
 }
+
+/**
+ * For reloading on every change. Calls merge while one is under way, and the next waits three times as long as the
+ * last took, so that a page takes a quarter of its server's time at most. A user's own wish goes `{ now: true }`.
+ */
+export function paced(action) {
+  let wanted, urgent, busy, wake;
+  return async ({ now } = {}) => {
+    wanted = true;
+    urgent ||= now;
+    if (urgent) wake?.();
+    if (busy) return;
+    busy = true;
+    while (wanted) {
+      wanted = urgent = false;
+      const start = performance.now();
+      await action().catch(reportError);
+      await new Promise((resume) => {
+        wake = resume;
+        setTimeout(resume, urgent ? 0 : Math.min(3 * (performance.now() - start), 5000));
+      });
+    }
+    busy = false;
+  };
+}

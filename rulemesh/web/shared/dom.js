@@ -52,3 +52,12 @@ export function tokenValue(colour) {
   probe.remove();
   return value;
 }
+
+const drawnFrom = new WeakMap();
+
+/** Fills with `draw(data)` unless the data is as it was, which spares open details, selected text and clicks. */
+export function redraw(parent, data, draw) {
+  const key = JSON.stringify(data);
+  if (drawnFrom.get(parent) !== key) fill(parent, draw(data));
+  drawnFrom.set(parent, key);
+}

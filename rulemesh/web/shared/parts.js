@@ -115,3 +115,14 @@ export function confirmed(title, text, action) {
     document.body.appendChild(dialog).showModal();
   });
 }
+
+/** A card whose heading has more in it than a title, and whose content goes from edge to edge. */
+export const panel = (title, extras, ...children) => h("section.card", h("header", h("h2", title), extras), children);
+
+/** A heading that ends in "#" stands over numbers. */
+export function table(headings, rows) {
+  const heading = (text) => h("th", { scope: "col", class: text.endsWith("#") && "number" }, text.replace(/#$/, ""));
+  return h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows));
+}
+
+export const download = (href, label) => h("a.button.small", { href, download: true }, icon("download"), label);

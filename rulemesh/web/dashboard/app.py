@@ -1,0 +1,67 @@
+"""Puts the dashboard together around a mediator's desk."""
+
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aiohttp import web
+
+from rulemesh.acl.envelope import Performative, Protocol
+from rulemesh.behaviours.desk import Desk
+from rulemesh.web.dashboard.models import FORMATS, model_routes
+from rulemesh.web.dashboard.reading import TraceReader
+from rulemesh.web.dashboard.recorder import Recorder
+from rulemesh.web.dashboard.store import KEEP_DAYS, MOST_MESSAGES, TraceStore
+from rulemesh.web.dashboard.tasks import task_routes
+from rulemesh.web.dashboard.traces import trace_routes
+from rulemesh.web.events import Feed, in_background
+from rulemesh.web.server import LOOPBACK, Listen, Served, serve
+
+STATIC = Path(__file__).parent / "static"
+TASKS_SHOWN = 200
+
+
+def _feed(desk: Desk, recorder: Recorder, keep_days: float, target: str | None) -> Feed:
+    settings = {
+        "target": target,
+        "keep_days": keep_days,
+        "most_messages": MOST_MESSAGES,
+        "protocols": sorted(Protocol),
+        "performatives": sorted(Performative),
+        "formats": {name: known.words for name, known in FORMATS.items()},
+    }
+    return Feed(
+        {
+            "settings": lambda: settings,
+            "agents": lambda: desk.directory().agents,
+            "tasks": lambda: desk.tasks()[:TASKS_SHOWN],
+            "models": desk.models,
+            "traffic": recorder.traffic,
+        }
+    )
+
+
+@asynccontextmanager
+async def dashboard(
+    desk: Desk,
+    traces: Path | None = None,
+    listen: Listen = LOOPBACK,
+    keep_days: float = KEEP_DAYS,
+    target: str | None = None,
+) -> AsyncIterator[Served]:
+    """Messages are traced while this is open, into the file `traces` or a temporary one.
+
+    `target` is what the form for a new task suggests.
+    """
+    with ExitStack() as stack:
+        traces = traces or Path(stack.enter_context(TemporaryDirectory(prefix="rulemesh-"))) / "traces.sqlite"
+        store, reader = stack.enter_context(closing(TraceStore(traces, keep_days))), TraceReader(traces)
+        recorder = stack.enter_context(closing(Recorder(stack.enter_context(desk.watch()), store)))
+        feed = _feed(desk, recorder, keep_days, target)
+        views = [*trace_routes(reader), *task_routes(desk, reader), *model_routes(desk)]
+        async with (
+            in_background(recorder.run(feed.changed)),
+            serve([web.get("/api/events", feed.stream), *views], STATIC, listen) as served,
+        ):
+            yield served

@@ -1,0 +1,94 @@
+"""The routes of the Models view."""
+
+import asyncio
+from collections.abc import Callable
+from typing import NamedTuple
+
+from aiohttp import web
+
+from rulemesh.behaviours.desk import Desk
+from rulemesh.contents.evaluation import BASES, Evidence
+from rulemesh.contents.service import Submit, TaskState
+from rulemesh.contents.task import Task
+from rulemesh.errors import InputError
+from rulemesh.evidence.plots import calibration_plot, front_plot, membership_plots, roc_plot
+from rulemesh.fuzzy.files import to_json
+from rulemesh.fuzzy.formats.markdown import to_markdown
+from rulemesh.fuzzy.formats.python import to_python
+from rulemesh.fuzzy.formats.sql import to_sql
+from rulemesh.fuzzy.formats.text import to_text
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.wording import decision_words, defaults_words, headline, origin_words
+from rulemesh.learners.scoring.positive import positive_class
+from rulemesh.web.dashboard.rules import model_rules
+from rulemesh.web.dashboard.tasks import USER
+from rulemesh.web.server import answer, attachment
+
+
+class Format(NamedTuple):
+    write: Callable[[Model], str]
+    suffix: str
+    words: str
+
+
+FORMATS = {
+    "JSON": Format(to_json, "json", "The model file"),
+    "Text": Format(to_text, "txt", "Rules to edit and read back"),
+    "SQL": Format(to_sql, "sql", "One query"),
+    "Python": Format(to_python, "py", "A function that needs no package"),
+    "Markdown": Format(to_markdown, "md", "A table for a paper"),
+}
+
+
+def _evaluation(model: Model, state: TaskState, evidence: Evidence) -> dict[str, object]:
+    overall, positive = evidence.overall, positive_class(model, evidence.overall)
+    curves = {"ROC curve": roc_plot, "Calibration": calibration_plot}
+    return {
+        "time": state.finished,
+        "evidence": evidence,
+        "basis": BASES[evidence.basis],
+        "may_flatter": evidence.may_flatter,
+        "positive": positive,
+        "plots": [(title, svg) for title, draw in curves.items() if overall and (svg := draw(overall, positive))],
+    }
+
+
+def _described(name: str, model: Model, evaluations: list[tuple[TaskState, Evidence]]) -> dict[str, object]:
+    """Of several evaluations, it shows the newest that does not flatter."""
+    best = min(evaluations, key=lambda found: found[1].may_flatter, default=None)
+    return {
+        "name": name,
+        "headline": headline(model),
+        "rules": model_rules(model),
+        "columns": len(model.used_vocabulary().variables),
+        "sites": model.provenance.sites,
+        "decision": [defaults_words(model), *decision_words(model)],
+        "origin": origin_words(model),
+        "notes": model.provenance.notes,
+        "memberships": list(membership_plots(model).items()),
+        "front": front_plot(model.front),
+        "evaluation": best and _evaluation(model, *best),
+    }
+
+
+def model_routes(desk: Desk) -> list[web.RouteDef]:
+    async def describe(request: web.Request) -> web.Response:
+        name = request.match_info["name"]
+        return answer(await asyncio.to_thread(_described, name, desk.model(name), desk.evidence(name)))
+
+    async def export(request: web.Request) -> web.Response:
+        name, chosen = request.match_info["name"], FORMATS.get(request.query.get("to", ""))
+        if chosen is None:
+            raise InputError(f"Export to one of {', '.join(FORMATS)}.")
+        text = await asyncio.to_thread(chosen.write, desk.model(name))
+        return web.Response(text=text, headers=attachment(f"{name}.{chosen.suffix}"))
+
+    async def evaluate(request: web.Request) -> web.Response:
+        model = desk.model(request.match_info["name"])
+        return answer(desk.submit(Submit(task=Task(purpose="evaluate", target=model.target, model=model)), USER))
+
+    return [
+        web.get("/api/models/{name}", describe),
+        web.get("/api/models/{name}/export", export),
+        web.post("/api/models/{name}/evaluate", evaluate),
+    ]

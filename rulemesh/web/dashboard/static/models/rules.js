@@ -1,0 +1,36 @@
+// Rules as a table.
+
+import { classColour, h } from "/shared/dom.js";
+import { percent } from "/shared/format.js";
+import { badge, meter, table } from "/shared/parts.js";
+import { conditions, consequent } from "../words.js";
+
+/** The same for two rules that say the same in words, whatever their weights and breakpoints. */
+export const gist = (rule) =>
+  JSON.stringify([rule.consequent, rule.conditions.map(({ variable, term }) => [variable, term]).sort()]);
+
+/** `scores` go with the rules by place. Rules whose gist is in `shared` are marked. */
+export function ruleTable(rules, { scores = [], shared } = {}) {
+  const heaviest = Math.max(...rules.map((rule) => rule.weight)) || 1;
+  const scored = scores.some(Boolean);
+  const measure = (estimate) =>
+    h("td.number", estimate ? percent(estimate.value, 0) : h("span.muted", { title: "Withheld" }, "–"));
+  const row = (rule, place) => [
+    rule.member &&
+      rule.member !== rules[place - 1]?.member &&
+      h("tr.member", h("th", { colspan: 6, scope: "rowgroup" }, `From ${rule.member}`)),
+    h(
+      "tr",
+      { style: { "--colour": classColour(rule.place) } },
+      h("td.number.muted", place + 1),
+      h("td", conditions(rule)),
+      h("td", consequent(rule), shared?.has(gist(rule)) && h("div", badge("in both"))),
+      h("td", h(".row.weight", meter(rule.weight / heaviest), h("span.number", rule.weight))),
+      scored && [measure(scores[place]?.support), measure(scores[place]?.confidence)],
+    ),
+  ];
+  return h(
+    ".rules",
+    table(["No.#", "Conditions", "Then", "Weight", ...(scored ? ["Support#", "Confidence#"] : [])], rules.map(row)),
+  );
+}

@@ -1,0 +1,144 @@
+// The form that starts a task.
+
+import { post } from "/shared/api.js";
+import { fill, h, redraw } from "/shared/dom.js";
+import { capital } from "/shared/format.js";
+import { field, note, options } from "/shared/parts.js";
+import { go, href, live } from "../state.js";
+
+const LEARNERS = [
+  ["consensus", "Consensus", "All sites build one small rule set together. Usually the most accurate."],
+  ["evolutive", "Evolutive", "Each site evolves its own rules, and a committee combines them."],
+  ["ldc", "LDC", "As evolutive, with a conjunction that does not penalise long rules."],
+];
+const COMBINES = [
+  ["weighted", "Weighted vote"],
+  ["majority", "Majority vote"],
+  ["winner", "Strongest rule"],
+  ["merged", "One merged rule set"],
+];
+
+const learnerChoice = ([value, title, words], place) =>
+  h(
+    "label.choice",
+    h(".row", h("input", { type: "radio", name: "learner", value, checked: place === 0 }), h("strong", title)),
+    h("small", words),
+  );
+
+const tick = (name, words, attributes) => h("label.row", h("input", { type: "checkbox", name, ...attributes }), words);
+
+function order(form, purpose) {
+  const given = new FormData(form);
+  const number = (name) => (given.get(name) ? Number(given.get(name)) : null);
+  const boxes = [...form.querySelectorAll("[name=site]")];
+  return {
+    name: (purpose === "train" && given.get("name").trim()) || null,
+    task: {
+      purpose,
+      target: given.get("target").trim(),
+      sites: boxes.every((box) => box.checked) ? null : given.getAll("site"),
+      holdout: purpose === "train" && given.has("holdout") ? {} : null,
+      options: {
+        learner: given.get("learner"),
+        combine: given.get("combine"),
+        max_rules: number("max_rules"),
+        balanced: given.has("balanced"),
+        seed: number("seed") ?? 0,
+      },
+    },
+  };
+}
+
+export function taskForm() {
+  const [fault, targets, sites] = [
+    h("div", { role: "alert" }),
+    h("datalist", { id: "targets" }),
+    h(".row.wrap.site-choices"),
+  ];
+  const combine = h("select", { name: "combine", disabled: true }, options(COMBINES));
+  const target = h("input", {
+    name: "target",
+    required: true,
+    list: "targets",
+    autocomplete: "off",
+    value: live.settings.target ?? live.tasks[0]?.target,
+  });
+  let sending = false;
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (sending) return;
+    sending = true;
+    try {
+      const task = await post("/api/tasks", order(element, event.submitter.value));
+      fill(fault);
+      element.elements.name.value = "";
+      go(href("tasks", { task: task.id }));
+    } catch (error) {
+      fill(fault, note("bad", capital(error.message)));
+    }
+    sending = false;
+  }
+  function onchange() {
+    combine.disabled = element.elements.learner.value === "consensus";
+  }
+
+  const element = h(
+    "form.card.task-form.stack",
+    { onsubmit, onchange },
+    h(
+      "div",
+      h("h1", "New task"),
+      h("p.muted", "Each site decides for itself whether to take part. Its rows stay where they are."),
+    ),
+    h(
+      ".fields",
+      field("Target column", target, "The column that the rules are to predict."),
+      field(
+        "Model name",
+        h("input", {
+          name: "name",
+          placeholder: "Automatic",
+          autocomplete: "off",
+          pattern: "[\\p{L}\\p{N}_][\\p{L}\\p{N}_.\\-]{0,79}",
+        }),
+        "Letters, digits, dots and dashes.",
+      ),
+    ),
+    h("fieldset", h("legend", "Learner"), h(".fields", LEARNERS.map(learnerChoice))),
+    h(
+      ".fields",
+      field(
+        "Most rules",
+        h("input", { name: "max_rules", type: "number", min: 1, max: 500, placeholder: "Automatic" }),
+      ),
+      field("Committee", combine),
+      field("Seed", h("input", { name: "seed", type: "number", min: 0, value: 0 })),
+    ),
+    h("fieldset", h("legend", "Sites"), sites),
+    h(
+      ".stack.tight",
+      tick("holdout", "Hold out a quarter of the rows, and score the model on them"),
+      tick("balanced", "Give rare classes as much weight as common ones"),
+    ),
+    fault,
+    h(
+      ".row",
+      h("button.primary", { value: "train" }, "Start learning"),
+      h("button", { value: "check" }, "Only check the tables"),
+    ),
+    targets,
+  );
+
+  function show() {
+    redraw(targets, [...new Set(live.tasks.map((task) => task.target))], options);
+    const left = new Set([...sites.querySelectorAll(":not(:checked)")].map((box) => box.value));
+    const names = live.agents.filter((agent) => agent.role === "mining" && agent.up).map((agent) => agent.name);
+    redraw(sites, names, () =>
+      names.length
+        ? names.map((value) => tick("site", value, { value, checked: !left.has(value) }))
+        : h("span.muted", "No site is up."),
+    );
+  }
+  return { element, show };
+}

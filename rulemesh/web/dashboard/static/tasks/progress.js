@@ -1,0 +1,110 @@
+// One task as it goes: its stage, the rules found so far, the curve of the fit, and what it has reported.
+
+import { post } from "/shared/api.js";
+import { h, redraw } from "/shared/dom.js";
+import { duration, moment, percent, plural } from "/shared/format.js";
+import { icon } from "/shared/icons.js";
+import { attempt, badge, confirmed, note, panel } from "/shared/parts.js";
+import { ruleTable } from "../models/rules.js";
+import { href } from "../state.js";
+import { isOver, STAGES, statusBadge, taskTitle } from "../words.js";
+import { fitCurve } from "./curve.js";
+
+const cancel = (task) =>
+  attempt(async () => {
+    const effect = "The sites stop at once and no model is kept. The task still counts against their budgets.";
+    if (await confirmed("Cancel this task?", effect, "Cancel task")) await post(`/api/tasks/${task.id}/cancel`);
+  });
+
+function heading(task) {
+  const about = [
+    task.purpose === "train" && `${task.learner} learner`,
+    `started ${moment(task.submitted)} by ${task.user}`,
+    task.sites.length > 0 && plural(task.sites.length, "site"),
+    task.rounds > 0 && plural(task.rounds, "round"),
+    task.finished && `took ${duration(task.finished - task.submitted)}`,
+  ];
+  return [h(".row", h("h1", taskTitle(task)), statusBadge(task)), h("p.muted", about.filter(Boolean).join(" · "))];
+}
+
+const actions = ([task, over, model]) => [
+  h("a.button", { href: href("traces", { conversation: task }), "data-key": "trace" }, icon("traces"), "Trace"),
+  !over && h("button.danger", { onclick: cancel({ id: task }), "data-key": "next" }, "Cancel"),
+  model && h("a.button.primary", { href: href("models", { model }), "data-key": "next" }, icon("models"), "Open model"),
+];
+
+function stepper([stages, reached, status]) {
+  const at = status === "done" ? stages.length : Math.max(0, stages.indexOf(reached));
+  const stopped = status === "failed" || status === "cancelled";
+  function step(stage, place) {
+    const tone = place < at ? "good" : place === at && (stopped ? "bad" : "accent");
+    const mark = { good: icon("check"), bad: icon("close") }[tone] ?? place + 1;
+    return h("li", { class: tone, "aria-current": place === at ? "step" : null }, h("span.mark", mark), STAGES[stage]);
+  }
+  return stages.map(step);
+}
+
+function notices([error, waiting, status]) {
+  return [
+    error && status === "failed" && note("bad", h("strong", "The task failed. "), error),
+    waiting.length > 0 && note("warn", `Waiting for the approval of the operators at ${waiting.join(", ")}.`),
+  ];
+}
+
+function outcome([purpose, over, rules, findings]) {
+  if (purpose === "check") {
+    const quiet = findings
+      ? note("good", "The sites' tables agree. Nothing needs attention.")
+      : h("p.muted", over ? "The check did not finish." : "Comparing the tables…");
+    return panel(
+      "Findings",
+      null,
+      h(".card-body.stack.tight", findings?.length ? findings.map((words) => note("warn", words)) : quiet),
+    );
+  }
+  const none = h("p.card-body.muted", over ? "No rules were found." : "Rules appear here as they are found.");
+  return panel(over ? "Rules" : "Rules so far", badge(rules.length), rules.length ? ruleTable(rules) : none);
+}
+
+const curve = (fits) =>
+  fits.length > 0 &&
+  panel(
+    "Fit",
+    h("strong.number", percent(fits.at(-1), 0)),
+    h(".card-body", fitCurve(fits), h("small", "The estimated share of the uncertainty that the rules explain.")),
+  );
+
+const log = (lines) =>
+  lines.length > 0 &&
+  panel(
+    "Log",
+    null,
+    h(
+      "ol.log.scroll",
+      { tabindex: 0, "aria-label": "Log, newest first" },
+      lines.toReversed().map(([words, warning]) => h("li", { class: warning && "warn" }, words)),
+    ),
+  );
+
+export function taskProgress() {
+  const [title, buttons, steps] = [h(".grow"), h(".row"), h("ol.card.stepper")];
+  const [alerts, found, fit, lines] = Array.from({ length: 4 }, () => h(".stack.slot"));
+  const element = h(
+    ".stack",
+    h(".detail-head", title, buttons),
+    steps,
+    alerts,
+    h(".task-body", found, h(".stack", fit, lines)),
+  );
+  function show(task) {
+    const { state } = task;
+    redraw(title, state, heading);
+    redraw(buttons, [state.id, isOver(state), state.status === "done" && state.name], actions);
+    redraw(steps, [task.stages, task.stage, state.status], stepper);
+    redraw(alerts, [state.error, isOver(state) ? [] : state.waiting_for, state.status], notices);
+    redraw(found, [state.purpose, isOver(state), task.rules, task.findings], outcome);
+    redraw(fit, task.fits, curve);
+    redraw(lines, task.log, log);
+  }
+  return { element, show };
+}

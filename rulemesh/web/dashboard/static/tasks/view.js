@@ -1,0 +1,52 @@
+// The list of tasks, and either one task as it goes or the form that starts one.
+
+import { get, paced } from "/shared/api.js";
+import { fill, h, redraw } from "/shared/dom.js";
+import { moment } from "/shared/format.js";
+import { icon } from "/shared/icons.js";
+import { attempt } from "/shared/parts.js";
+import { href, live, route } from "../state.js";
+import { listItem, statusBadge, taskTitle } from "../words.js";
+import { taskForm } from "./form.js";
+import { taskProgress } from "./progress.js";
+
+const chosen = () => route().task ?? live.tasks[0]?.id ?? "new";
+
+const taskItem = (task) =>
+  listItem(
+    href("tasks", { task: task.id }),
+    task.id === chosen(),
+    taskTitle(task),
+    statusBadge(task),
+    `${moment(task.submitted)} · ${task.user}`,
+  );
+
+export function tasksView() {
+  const [list, detail] = [h(".list.scroll"), h(".detail.stack.scroll")];
+  const start = h("a.button.primary.small", { href: href("tasks", { task: "new" }) }, icon("plus"), "New task");
+  const element = h(".split", h("section.card.column", h("header", h("h2", "Tasks"), start), list), detail);
+  const progress = taskProgress();
+  let form;
+
+  const reload = paced(
+    attempt(async () => {
+      const id = chosen();
+      const task = id !== "new" && (await get(`/api/tasks/${encodeURIComponent(id)}`));
+      if (!task || id !== chosen()) return;
+      if (!detail.contains(progress.element)) fill(detail, progress.element);
+      progress.show(task);
+    }),
+  );
+
+  function update(changed) {
+    redraw(list, [live.tasks, chosen()], ([tasks]) => (tasks.length ? tasks.map(taskItem) : h("p", "No tasks yet.")));
+    if (chosen() === "new") {
+      // Someone else's first task must not take the form away from under the user's hands.
+      history.replaceState(null, "", href("tasks", { task: "new" }));
+      form ??= taskForm();
+      if (!detail.contains(form.element)) fill(detail, form.element);
+      form.show();
+    } else if (changed.has("route") || changed.has("tasks")) reload({ now: changed.has("route") });
+  }
+  return { element, update };
+}

@@ -1,0 +1,98 @@
+// One message in full: its content in words, its ACL envelope, and its content as it is stored.
+
+import { get } from "/shared/api.js";
+import { fill, h } from "/shared/dom.js";
+import { count, moment, plural } from "/shared/format.js";
+import { icon } from "/shared/icons.js";
+import { attempt, facts, iconButton, note } from "/shared/parts.js";
+import { route, settle } from "../state.js";
+import { agentName, ruleLine } from "../words.js";
+
+const LONGEST_JSON = 100_000;
+
+const section = (title, ...children) => h("section.stack.tight", h("h3", title), children);
+
+function pager({ place, messages, previous, next }) {
+  const step = (id, label) =>
+    iconButton("chevron", label, () => id && settle({ message: id }), {
+      "aria-disabled": !id,
+      "data-key": label,
+      class: "small",
+    });
+  return h(
+    ".row.alike",
+    step(previous, "Previous like this"),
+    h("small", `${count(place)} of ${count(messages)}`),
+    step(next, "Next like this"),
+  );
+}
+
+const figuresNote = (figures) =>
+  h(
+    ".note.good",
+    icon("shield"),
+    h(
+      "div",
+      h("strong", `It held ${plural(figures, "figure")}. `),
+      "A trace counts figures, and never stores or shows them.",
+    ),
+  );
+
+function stored(content) {
+  const text = JSON.stringify(content, null, 1);
+  const shown = text.length > LONGEST_JSON ? `${text.slice(0, LONGEST_JSON)}\n… The download has the rest.` : text;
+  return h("details", h("summary", "Content as stored"), h("pre", shown));
+}
+
+function body({ step, size, words, envelope, content }) {
+  const [sender, receiver] = step.links[0].map(agentName);
+  return [
+    h(
+      "div",
+      h("p", h("strong", sender), " → ", h("strong", receiver)),
+      h(
+        "small",
+        [
+          moment(step.time),
+          step.round > 0 && `round ${step.round}`,
+          size ? `${count(size)} bytes` : "reported by the site",
+        ]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+    ),
+    words.sentence && (step.trouble ? note("bad", words.sentence) : h("p", words.sentence)),
+    step.figures > 0 && figuresNote(step.figures),
+    words.facts.length > 0 && facts(words.facts),
+    words.rules.map(([title, rules]) => section(title, h("ol.rule-list", rules.map(ruleLine)))),
+    section("ACL envelope", h(".envelope", facts(Object.entries(envelope)))),
+    stored(content),
+  ];
+}
+
+export function inspector() {
+  const [head, content] = [h("header"), h(".card-body.stack.scroll", { tabindex: 0 })];
+  function close() {
+    if (element.contains(document.activeElement)) document.querySelector(".step[aria-current]")?.focus();
+    settle({ message: null });
+  }
+  const element = h("aside.card.column.inspector", { hidden: true, "aria-label": "Message" }, head, content);
+  addEventListener("keydown", (event) => event.key === "Escape" && element.checkVisibility() && close());
+
+  async function show(id, filters) {
+    if (!id) element.hidden = true;
+    const message = id && (await get(`/api/traces/messages/${Number(id)}`, filters));
+    if (!message || route().message !== id) return;
+    const arriving = element.hidden;
+    element.hidden = false;
+    fill(
+      head,
+      h("h2.clip", message.step.trouble ? message.step.performative : message.step.label),
+      message.alike.messages > 1 && pager(message.alike),
+      iconButton("close", "Close", close, { class: "small", "data-key": "close" }),
+    );
+    fill(content, body(message));
+    if (arriving) content.focus();
+  }
+  return { element, show: attempt(show) };
+}

@@ -1,0 +1,72 @@
+// How agents, tasks and rules are shown in every view.
+
+import { h } from "/shared/dom.js";
+import { badge, classChip } from "/shared/parts.js";
+
+/** An agent's key is "role:name". */
+export const keyOf = ({ role, name }) => `${role}:${name}`;
+
+export function agentOf(key) {
+  const [role, ...name] = key.split(":");
+  return { role, name: name.join(":") };
+}
+
+export function agentName(key) {
+  const { role, name } = agentOf(key);
+  return { mediator: "mediator", user: name }[role] ?? `${name} · ${role}`;
+}
+
+export const ROLE_ICONS = { mediator: "federation", user: "user", mining: "mining", data: "data" };
+
+export const STAGES = {
+  recruiting: "Recruiting sites",
+  vocabulary: "Agreeing on a vocabulary",
+  learning: "Learning rules",
+  scoring: "Scoring the model",
+  closing: "Closing the task",
+};
+
+const TONES = { waiting: "warn", running: "accent", done: "good", failed: "bad" };
+
+export const statusBadge = (task) => badge(task.status, TONES[task.status]);
+
+export const isOver = (task) => ["done", "failed", "cancelled"].includes(task.status);
+
+export const taskTitle = (task) =>
+  `${{ train: "Learn", check: "Check", evaluate: "Evaluate" }[task.purpose]} ${task.target}`;
+
+const condition = ({ variable, term, extent }, place) =>
+  h(
+    "span.condition",
+    h("span.keyword", place ? "AND " : "IF "),
+    `${variable} is `,
+    h("b", term),
+    extent && h("small", ` (${extent})`),
+    " ",
+  );
+
+export const conditions = (rule) => h(".conditions", rule.conditions.map(condition));
+
+export const consequent = (rule) => classChip(rule.consequent, rule.place);
+
+/** A rule as one sentence, where there is no room for a table. */
+export const ruleLine = (rule) =>
+  h(
+    "li.rule-line",
+    conditions(rule),
+    h(
+      "span.condition",
+      h("span.keyword", "THEN "),
+      consequent(rule),
+      rule.weight !== null && h("small", ` weight ${rule.weight}`),
+    ),
+  );
+
+/** One entry of the list at a view's side. */
+export const listItem = (href, current, title, mark, detail) =>
+  h(
+    "a.list-item",
+    { href, "aria-current": current ? "true" : null, "data-key": href },
+    h(".row", h("strong.grow.clip", title), mark),
+    h("small.clip", detail),
+  );

@@ -1,0 +1,64 @@
+"""The routes of the Tasks view."""
+
+import asyncio
+
+from aiohttp import web
+
+from rulemesh.behaviours.desk import Desk
+from rulemesh.contents.service import News, Submit
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.web.dashboard.reading import TraceReader
+from rulemesh.web.dashboard.rules import ShownRule, Wording, model_rules
+from rulemesh.web.server import answer, read_body
+
+USER = "dashboard"
+"""Sites know the dashboard's tasks by this name, and their policies and budgets apply to it as to any user."""
+
+_STAGES = {
+    "train": ["recruiting", "vocabulary", "learning"],
+    "check": ["recruiting", "vocabulary"],
+    "evaluate": ["recruiting", "scoring"],
+}
+
+
+def _rules(news: News, reader: TraceReader) -> list[ShownRule]:
+    if news.result and news.result.model:
+        return model_rules(news.result.model)
+    agreed = reader.agreement(news.state.id)
+    wording = Wording(agreed.vocabulary, agreed.classes) if agreed else Wording(Vocabulary(), ())
+    return wording.rules(next((step.rules for step in reversed(news.progress) if step.rules), ()))
+
+
+def _course(news: News, reader: TraceReader) -> dict[str, object]:
+    # A warning, such as that a site is lost, may name a stage that the task has not reached.
+    reached = [step.stage for step in news.progress if not step.warning]
+    return {
+        "state": news.state,
+        "stages": list(dict.fromkeys(_STAGES[news.state.purpose] + reached)),
+        "stage": reached[-1] if reached else "recruiting",
+        "rules": _rules(news, reader),
+        "fits": [step.fit for step in news.progress if step.fit is not None],
+        "log": [(step.message, step.warning) for step in news.progress],
+        "findings": list(map(str, news.result.findings)) if news.result else None,
+    }
+
+
+def task_routes(desk: Desk, reader: TraceReader) -> list[web.RouteDef]:
+    async def start(request: web.Request) -> web.Response:
+        order = await read_body(request, Submit)
+        if order.task.sites == ():
+            raise InputError("Choose at least one site.")
+        return answer(desk.submit(order, USER))
+
+    async def follow(request: web.Request) -> web.Response:
+        return answer(await asyncio.to_thread(_course, desk.news(request.match_info["id"]), reader))
+
+    async def cancel(request: web.Request) -> web.Response:
+        return answer(desk.cancel(request.match_info["id"]))
+
+    return [
+        web.post("/api/tasks", start),
+        web.get("/api/tasks/{id}", follow),
+        web.post("/api/tasks/{id}/cancel", cancel),
+    ]

@@ -1,0 +1,68 @@
+"""The routes of the Traces view. Every query runs off the event loop, which the mediator needs."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from rulemesh.acl.parameters import LANGUAGE, ONTOLOGY, time_text
+from rulemesh.web.dashboard.reading import Row, Selection, TraceReader
+from rulemesh.web.dashboard.words import in_words
+from rulemesh.web.server import answer, attachment, read_query
+
+
+def _reading(query: Callable[[Selection], object]) -> Handler:
+    async def handle(request: web.Request) -> web.Response:
+        return answer(await asyncio.to_thread(query, read_query(request, Selection)))
+
+    return handle
+
+
+def _envelope(trace: Row) -> Row:
+    """Under FIPA's names."""
+    return {name: trace[name] for name in ("performative", "sender", "receiver", "protocol")} | {
+        "conversation-id": trace["conversation"],
+        "reply-with": trace["reply_with"],
+        "in-reply-to": trace["in_reply_to"],
+        "reply-by": trace["reply_by"] and time_text(trace["reply_by"]),
+        "language": LANGUAGE,
+        "ontology": ONTOLOGY,
+    }
+
+
+def _opened(reader: TraceReader, number: int, selection: Selection) -> Row:
+    step, trace = reader.message(number)
+    return {
+        "step": step,
+        "alike": reader.alike(step, selection),
+        "words": in_words(trace["content"], reader.agreement(step["thread"], number)),
+        "envelope": _envelope(trace),
+        "size": trace["size"],
+        "content": trace["content"],
+    }
+
+
+def trace_routes(reader: TraceReader) -> list[web.RouteDef]:
+    async def message(request: web.Request) -> web.Response:
+        number, selection = int(request.match_info["id"]), read_query(request, Selection)
+        return answer(await asyncio.to_thread(_opened, reader, number, selection))
+
+    async def download(request: web.Request) -> web.StreamResponse:
+        selection, after = read_query(request, Selection), 0
+        response = web.StreamResponse(headers={"Content-Type": "application/jsonl"} | attachment("traces.jsonl"))
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            while rows := await asyncio.to_thread(reader.lines, selection, after):
+                await response.write(b"".join(row["line"] + b"\n" for row in rows))
+                after = rows[-1]["id"]
+        return response
+
+    return [
+        web.get("/api/traces", _reading(reader.conversations)),
+        web.get("/api/traces/diagram", _reading(reader.folded)),
+        web.get("/api/traces/messages", _reading(reader.messages)),
+        web.get("/api/traces/messages/{id:[0-9]{1,18}}", message),
+        web.get("/api/traces.jsonl", download),
+    ]

@@ -1,0 +1,47 @@
+// A site's own page: lays the parts out and keeps them up to date.
+
+import { get, listen, paced } from "/shared/api.js";
+import { h, redraw } from "/shared/dom.js";
+import { attempt, badge, connection, topBar } from "/shared/parts.js";
+import { runningTasks, waitingTasks } from "./decisions.js";
+import { budgets, policyInForce, whatHasLeft } from "./records.js";
+
+const link = connection();
+const heading = h(".row");
+const [waiting, running, left, used, policy] = Array.from({ length: 5 }, () => h(".stack"));
+
+document.body.append(
+  topBar("Site", h(".grow"), link.light),
+  link.banner,
+  h(
+    "main",
+    h(
+      ".site-page",
+      h("header", heading, h("p.muted", "Rows never leave this site. This page shows everything that does.")),
+      h(".stack", waiting, running, left),
+      h("aside.stack", used, policy),
+    ),
+  ),
+);
+
+const loadLedger = paced(
+  attempt(async () => {
+    const ledger = await get("/api/ledger");
+    redraw(waiting, ledger.waiting, waitingTasks);
+    redraw(running, ledger.running, runningTasks);
+    redraw(used, [ledger.used, ledger.policy], budgets);
+    redraw(policy, ledger.policy, policyInForce);
+  }),
+);
+const loadAudit = paced(attempt(async () => redraw(left, await get("/api/audit"), whatHasLeft)));
+
+listen(({ site }) => {
+  if (!site) return;
+  document.title = `${site.name} · Rulemesh`;
+  redraw(heading, [site.name, site.online], () => [
+    h("h1", site.name),
+    site.online ? badge("In the federation", "good") : badge("Cannot reach the federation", "bad"),
+  ]);
+  loadLedger();
+  loadAudit();
+}, link.show);

@@ -1,0 +1,73 @@
+// What the site's records say: the audit log, the budgets and the policy.
+
+import { h } from "/shared/dom.js";
+import { capital, count, moment, percent, plural } from "/shared/format.js";
+import { badge, card, download, facts, meter, note, panel } from "/shared/parts.js";
+
+const pastTask = (task) =>
+  h(
+    "article.entry.stack.tight",
+    h(
+      ".row",
+      h(".grow", h("strong", task.target), ` for ${task.user}`),
+      badge(task.messages ? plural(task.messages, "message") : "nothing left"),
+      h("small", `${moment(task.time)} · task ${task.id}`),
+    ),
+    task.left.length > 0 &&
+      h(
+        "ul",
+        task.left.map((phrase) => h("li", capital(phrase))),
+      ),
+    task.events.map((event) => h("p.event", { class: event.startsWith("Refused") ? "warn" : "accent" }, event)),
+  );
+
+export const whatHasLeft = (audit) =>
+  panel(
+    "What has left",
+    audit.entries > 0 && [
+      !audit.fault && badge(`${plural(audit.entries, "entry", "entries")}, chain verified`, "good"),
+      download("/api/audit.jsonl", "Audit log"),
+    ],
+    audit.fault && h(".entry", note("bad", h("strong", "The audit log cannot be trusted. "), audit.fault)),
+    audit.tasks.map(pastTask),
+    !audit.entries && !audit.fault && h("p.entry.muted", "Nothing has left this site."),
+    audit.older > 0 && h("p.entry.muted", `The audit log holds ${plural(audit.older, "earlier task")} as well.`),
+  );
+
+export function budgets([used, { budget_tasks: limit, budget_days: days }]) {
+  const budget = ([user, tasks]) =>
+    h(
+      ".stack.tight",
+      h(".row", h("span.grow.clip", user), h("span.number", `${count(tasks)} of ${count(limit)}`)),
+      meter(limit ? tasks / limit : 1, tasks >= limit ? "bad" : tasks >= 0.8 * limit && "warn"),
+    );
+  const rule = `Each user may have ${plural(limit, "task")} in ${plural(days, "day")}.`;
+  return card("Budgets", h(".stack", used.map(budget), h("small", rule, !used.length && " None has been used.")));
+}
+
+const listed = (names, otherwise) => (names === null ? otherwise : names.join(", ") || "None");
+
+export const policyInForce = (policy) =>
+  card(
+    "Policy",
+    h(
+      ".stack",
+      facts([
+        ["Users", listed(policy.users, "Any in the federation")],
+        ["Targets", listed(policy.targets, "Any")],
+        ["Columns", listed(policy.columns, "Any")],
+        ["Learners", listed(policy.learners)],
+        ["Gives", policy.rules_only ? "One rule set, no figures" : "Rules and blurred figures"],
+        ["Cohort", `At least ${plural(policy.cohort, "row")}`],
+        ["Rules", `At most ${plural(policy.max_conditions, "condition")}`],
+        ["Blur", `${policy.blur} of the sampling error`],
+        [
+          "Allowance",
+          `Figures for ${percent(policy.allowance_share, 0)} of the rows, at least ${count(policy.allowance_floor)}`,
+        ],
+        ["Sites", policy.least_sites > 1 && `At least ${policy.least_sites} in a task`],
+        ["Approval", policy.approve_every_task ? "Every task" : "Rules that it did not help to learn"],
+      ]),
+      h("small", "Only this site's own settings file can change the policy."),
+    ),
+  );
