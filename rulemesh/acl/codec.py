@@ -22,12 +22,15 @@ LARGEST_PART = 60_000
 """Well under the 256 KiB at which servers disconnect the sender."""
 LARGEST_CONTENT = 16_000_000
 """In bytes of JSON."""
+MOST_COMMAS = 500_000
+"""A value costs far more memory to check than to send, and this bounds their number."""
 MOST_PARTS = 400
 MOST_PENDING = 100_000_000
 """Characters of unfinished messages, from all senders together."""
 MOST_SENDERS = 1000
 PACKED = "zlib+base64"
 
+_TOO_LARGE = f"the content is over the limit of {LARGEST_CONTENT // 10**6} MB or {MOST_COMMAS:,} values"
 _PART = re.compile(r"([1-9][0-9]{0,5})/([1-9][0-9]{0,5})")
 
 
@@ -43,8 +46,8 @@ def encode(content: Content) -> list[Part]:
     if len(text) <= LARGEST_PLAIN and text.isascii() and text.isprintable():
         return [Part(text)]
     data = text.encode()
-    if len(data) > LARGEST_CONTENT:
-        raise InputError(f"A message may hold {LARGEST_CONTENT // 10**6} MB, and this one holds more.")
+    if _too_large(data):
+        raise InputError(f"Cannot send a message: {_TOO_LARGE}.")
     packed = base64.b64encode(zlib.compress(data, 1)).decode()
     if len(packed) <= LARGEST_PART:
         return [Part(packed, {"encoding": PACKED})]
@@ -59,13 +62,18 @@ def decode(body: str, encoding: str | None) -> Content:
     """Pydantic's parser refuses JSON that is nested more than 200 deep."""
     if encoding not in (None, PACKED):
         raise NotUnderstood(f"the only encoding is {PACKED}")
-    data = _inflated(body) if encoding else body
-    if len(data) > LARGEST_CONTENT:
-        raise NotUnderstood(f"the content is larger than {LARGEST_CONTENT // 10**6} MB")
+    data = _inflated(body) if encoding else body.encode()
+    if _too_large(data):
+        raise NotUnderstood(_TOO_LARGE)
     try:
         return _catalogue().validate_json(data)
     except ValidationError as error:
-        raise NotUnderstood(f"the content is not in the catalogue: {first_fault(error)[:300]}") from None
+        fault = first_fault(error)[:300] if error.error_count() < 1000 else "it has very many faults"
+        raise NotUnderstood(f"the content is not in the catalogue: {fault}") from None
+
+
+def _too_large(data: bytes) -> bool:
+    return len(data) > LARGEST_CONTENT or data.count(b",") > MOST_COMMAS
 
 
 def _inflated(body: str) -> bytes:

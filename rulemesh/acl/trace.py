@@ -8,7 +8,7 @@ from rulemesh.acl.address import Address
 from rulemesh.acl.envelope import REGISTRATION, Letter, Performative, Protocol
 from rulemesh.contents.answers import OwnFigures, Sums
 from rulemesh.contents.base import Content
-from rulemesh.contents.service import Cancel, Follow, News, Register, Registered, TaskState
+from rulemesh.contents.service import Cancel, Follow, News, Register, Registered, Report, TaskState
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Trace:
     figures: int
     content: Content
     routine: bool
-    """It only shows that an agent is still there."""
+    """It only shows that an agent is still there, or reports an exchange that has traces of its own."""
 
     @classmethod
     def of(cls, letter: Letter, size: int) -> "Trace":
@@ -38,7 +38,8 @@ class Trace:
                 content.count,
                 content.model_copy(update={"figures": content.figures and content.figures[:0]}),
             )
-        routine = isinstance(content, Register | Registered | Follow | News) and content.renewal
+        renewal = isinstance(content, Register | Registered | Follow | News) and content.renewal
+        routine = renewal or isinstance(content, Report)
         return cls(
             time.time(),
             _task(letter),

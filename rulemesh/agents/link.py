@@ -16,9 +16,9 @@ from slixmpp import ClientXMPP
 from rulemesh.agents.account import Account
 from rulemesh.errors import InputError, RulemeshError
 
-# Below this level both libraries log whole messages.
-for _library in ("slixmpp", "spade"):
-    logging.getLogger(_library).setLevel(logging.WARNING)
+# Both libraries log whole messages, slixmpp even among its errors.
+logging.getLogger("spade").setLevel(logging.WARNING)
+logging.getLogger("slixmpp").setLevel(logging.CRITICAL)
 
 _DOUBTFUL, _DEAD = 3, 10
 """Beats without a byte from the server, which is pinged after each of them."""
@@ -58,10 +58,10 @@ class Link(ClientXMPP):
         self.max_redirects = -1
         self.add_event_handler("session_start", self._started)
         self.add_event_handler("connection_failed", self._unreachable)
-        self.add_event_handler("ssl_invalid_chain", self._untrusted)
+        self.add_event_handler("ssl_invalid_chain", self._closed)
         self.add_event_handler("failed_all_auth", self._not_let_in)
         self.add_event_handler("stream_error", self._stream_failed)
-        self.add_event_handler("disconnected", lambda _: self._end(LinkDown("it closed the connection")))
+        self.add_event_handler("disconnected", self._closed)
 
     @property
     def alive(self) -> bool:
@@ -131,9 +131,9 @@ class Link(ClientXMPP):
         number = getattr(error, "errno", None)
         self._end(LinkDown(os.strerror(number) if number else str(error)))
 
-    def _untrusted(self, error: ssl.SSLError) -> None:
+    def _closed(self, error: object) -> None:
         if not isinstance(error, ssl.SSLCertVerificationError):
-            return self._end(LinkDown("the TLS handshake failed"))
+            return self._end(LinkDown("it closed the connection"))
         problem = f"its certificate cannot be verified with {self._account.ca_file} ({error.verify_message})"
         return self._end(Rejected(f"Not logging in to {self._where}: {problem}."))
 

@@ -9,7 +9,7 @@ from rulemesh.agents.account import Account
 from rulemesh.agents.connected import ConnectedAgent
 from rulemesh.behaviours.desk import Desk
 from rulemesh.behaviours.directory import Members, Roll
-from rulemesh.behaviours.serving import Clerk, Watch, for_users
+from rulemesh.behaviours.serving import Clerk, Watch, for_users, reported_exchange
 from rulemesh.behaviours.store import Store
 from rulemesh.behaviours.subscribe import Publisher
 from rulemesh.behaviours.timing import Timing
@@ -38,7 +38,7 @@ class MediatorAgent(ConnectedAgent):
             },
         )
         self.serve(Protocol.REQUEST, Performative.CANCEL, {("user", Cancel): for_users(clerk.cancel)})
-        self.serve(Protocol.REQUEST, Performative.INFORM, {("mining", Report): clerk.report})
+        self.serve(Protocol.REQUEST, Performative.INFORM, {("mining", Report): lambda *_: None})
         self.serve(
             Protocol.QUERY,
             Performative.QUERY_REF,
@@ -55,6 +55,8 @@ class MediatorAgent(ConnectedAgent):
         if letter.envelope.receiver == self.address:
             self._roll.heard(letter.envelope.sender)
         if self.desk.feeds:
+            for reported in reported_exchange(letter, self.desk):
+                self.desk.announce(Trace.of(reported, size=0))
             self.desk.announce(Trace.of(letter, size))
 
     async def stop(self) -> None:

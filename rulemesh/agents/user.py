@@ -76,7 +76,7 @@ class UserAgent(ConnectedAgent):
 
     async def follow(self, task: str, on_progress: OnProgress | None = None) -> Result:
         """Tell of all progress since the task began, and wait for its end. Raises `TaskError` unless it was done."""
-        ending = await _plainly(self._ending(_checked(Follow, task=task).task, on_progress))
+        ending = await _plainly(self._ending(_checked(Follow, task=task).task, on_progress or (lambda _: None)))
         if ending.result is None:
             raise TaskError(ending.state.error)
         return ending.result
@@ -86,21 +86,24 @@ class UserAgent(ConnectedAgent):
     ) -> Result:
         return await self.follow((await self.send_task(task, name, most_sites)).id, on_progress)
 
-    async def _ending(self, task: str, on_progress: OnProgress | None) -> News:
+    async def _ending(self, task: str, on_progress: OnProgress) -> News:
         """A mediator that goes away may come back with the result, so it is waited for."""
-        told, heard = 0, None
+        told, lost_at, reached = 0, None, False
         while True:
             try:
                 async with aclosing(subscription(self.post, task, told)) as items:
                     async for news in items:
-                        told, heard = told + len(news.progress), time.monotonic()
+                        told, lost_at, reached = told + len(news.progress), None, True
                         for progress in news.progress:
-                            if on_progress:
-                                on_progress(progress)
+                            on_progress(progress)
                 return news
-            except Unanswered:
-                if heard is None or time.monotonic() - heard > self.timing.outage:
+            except Unanswered as error:
+                if not reached or (lost_at and time.monotonic() - lost_at > self.timing.outage):
                     raise
+                if lost_at is None:
+                    lost_at = time.monotonic()
+                    waiting = f"Waiting up to {self.timing.outage / 60:.3g} minutes for the mediator: {error}"
+                    on_progress(Progress(stage="learning", message=waiting[:2000], warning=True))
 
 
 def _checked(content: type[C], **fields: Any) -> C:

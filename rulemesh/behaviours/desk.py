@@ -42,6 +42,7 @@ class Desk:
         self._post, self._roll, self._store = post, roll, store
         self._leading: dict[str, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(MOST_RUNNING)
+        self._closed = False
         store.fail_unfinished()
 
     def submit(self, order: Submit, user: str, request: str | None = None) -> TaskState:
@@ -74,6 +75,7 @@ class Desk:
         return self.task(task)
 
     async def close(self) -> None:
+        self._closed = True
         leading = list(self._leading.values())
         for job in list(self.jobs.values()):
             self._leading[job.task.id].cancel()
@@ -146,6 +148,8 @@ class Desk:
         )
 
     def _admit(self, task: Task, name: str | None) -> None:
+        if self._closed:
+            raise InputError("The mediator is stopping. Submit the task again when it is back.")
         sites = self._roll.members().sites
         if unknown := set(task.sites or ()) - sites:
             raise InputError(f"There is no site {min(unknown)!r}. The sites are {', '.join(sorted(sites))}.")

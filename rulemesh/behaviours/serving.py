@@ -1,12 +1,11 @@
 """The mediator's answers to users and sites, and its watch over the directory."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
-from rulemesh.acl.trace import Trace
 from rulemesh.behaviours.desk import Desk
 from rulemesh.behaviours.directory import Roll
 from rulemesh.behaviours.platform import CyclicBehaviour
@@ -53,8 +52,10 @@ class Clerk:
         self._desk, self._roll = desk, roll
 
     def submit(self, envelope: Envelope, order: Submit) -> TaskState:
-        user = envelope.sender
-        return self._desk.submit(order, user.name, f"{user.account} {envelope.conversation} {envelope.reply_with}")
+        """A repeat of the same message starts no second task, even after a restart."""
+        user, content = envelope.sender, order.model_dump_json(exclude={"task": {"id"}})
+        request = f"{user.account} {envelope.conversation} {envelope.reply_with} {content}"
+        return self._desk.submit(order, user.name, hashlib.sha256(request.encode()).hexdigest())
 
     def cancel(self, envelope: Envelope, cancel: Cancel) -> TaskState:
         return self._desk.cancel(cancel.task, envelope.sender.name)
@@ -79,21 +80,17 @@ class Clerk:
         self._roll.deregister(envelope.sender, deregister.instance)
         return Done()
 
-    def report(self, envelope: Envelope, report: Report) -> None:
-        """Show a site's own exchange in the traces, as it must have gone."""
-        mining, job = envelope.sender, self._desk.jobs.get(report.task)
-        if job and self._desk.feeds:
-            asked = replace(
-                envelope,
-                performative=Performative.REQUEST,
-                protocol=Protocol.REQUEST,
-                receiver=mining.peer("data", mining.name),
-                conversation=report.task,
-            )
-            granted = asked.reply(Performative.INFORM, Grant(task=report.task, step=report.step))
-            answer = asked.reply(Performative.REFUSE, report.refusal) if report.refusal else granted
-            for letter in (Letter(asked, Access(task=job.task, step=report.step)), answer):
-                self._desk.announce(Trace.of(letter, size=0))
+
+def reported_exchange(letter: Letter, desk: Desk) -> list[Letter]:
+    """The messages between a site's own two agents, as they must have gone, if this letter is a report of them."""
+    mining, report = letter.envelope.sender, letter.content
+    if not isinstance(report, Report) or mining.role != "mining" or report.task not in desk.jobs:
+        return []
+    data = mining.peer("data", mining.name)
+    asked = Envelope(Performative.REQUEST, Protocol.REQUEST, mining, data, report.task, letter.envelope.reply_with)
+    granted = asked.reply(Performative.INFORM, Grant(task=report.task, step=report.step))
+    answer = asked.reply(Performative.REFUSE, report.refusal) if report.refusal else granted
+    return [Letter(asked, Access(task=desk.jobs[report.task].task, step=report.step)), answer]
 
 
 class Watch(CyclicBehaviour):  # type: ignore[misc]

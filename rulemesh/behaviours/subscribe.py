@@ -1,7 +1,7 @@
 """FIPA subscribe: a user follows a task. Each renewal says how much has arrived, so nothing is missed or told twice."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ _PAUSE = 0.1
 """Seconds between two items of news, so that quick rounds are not slowed by telling of each."""
 
 
-async def subscription(post: Post, task: str, after: int) -> AsyncIterator[News]:
+async def subscription(post: Post, task: str, after: int) -> AsyncGenerator[News, None]:
     """The user's part. Each item holds only the progress that is new, and the last one has the task's end."""
     mediator = post.address.peer("mediator")
     envelope = post.envelope(Performative.SUBSCRIBE, Protocol.SUBSCRIBE, mediator)
