@@ -39,13 +39,24 @@ class Study(Frozen):
     vocabulary: Vocabulary = Vocabulary()
     columns: tuple[Name, ...] | None = Field(None, max_length=MOST_COLUMNS)
     """Learn from these only."""
+    exclude: tuple[Name, ...] = Field((), max_length=MOST_COLUMNS)
     classes: tuple[Name, ...] = Field((), max_length=MOST_CLASSES)
+
+    def uses(self, column: str) -> bool:
+        key = column_key(column)
+        return key not in map(column_key, self.exclude) and (
+            self.columns is None or key in map(column_key, self.columns)
+        )
 
     @property
     def complete(self) -> bool:
         """Whether nothing is left to agree on."""
         declared = {column_key(variable.name) for variable in self.vocabulary.variables if variable.has_words}
-        return len(self.classes) > 1 and self.columns is not None and declared >= set(map(column_key, self.columns))
+        return (
+            len(self.classes) > 1
+            and self.columns is not None
+            and declared >= set(map(column_key, filter(self.uses, self.columns)))
+        )
 
 
 class Task(Content):

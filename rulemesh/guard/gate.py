@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rulemesh.contents.task import Bid, Holdout, Seat, Task
+from rulemesh.contents.task import Bid, Holdout, Seat, Study, Task
 from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Categories, Ints
 from rulemesh.fuzzy.model import Model
@@ -19,6 +19,8 @@ from rulemesh.guard.policy import Policy
 from rulemesh.guard.records import Records
 from rulemesh.learners.rows import Rows
 from rulemesh.tables.table import Table
+
+_ANY_STUDY = Study()
 
 
 def rounded_size(rows: int) -> int:
@@ -86,7 +88,7 @@ class Gate:
 
     def _admit(self, task: Task) -> Rows:
         self.policy.admit(task)
-        table = self._shared(task.target, task.study.columns)
+        table = self._shared(task.target, task.study)
         classes = table.column(task.target).as_categories()
         labelled = np.flatnonzero(classes.known())
         if len(labelled) < self.policy.cohort:
@@ -98,15 +100,16 @@ class Gate:
             training, held_out = held_out, training
         return Rows(self.site, table, task.target, training, held_out, self.policy.limits())
 
-    def _shared(self, target: str, wanted: tuple[str, ...] | None = None) -> Table:
-        keys = None if wanted is None else set(map(column_key, wanted))
-
-        def shared(name: str) -> bool:
-            return self.policy.shares(name) and (keys is None or column_key(name) in keys)
-
-        columns = {key: column for key, column in self.table.columns.items() if shared(column.name)}
+    def _shared(self, target: str, study: Study = _ANY_STUDY) -> Table:
+        """Excluded columns are listed as left out, by which the mediator can tell a misspelt one."""
+        allowed = {key: column for key, column in self.table.columns.items() if self.policy.shares(column.name)}
+        columns = {key: column for key, column in allowed.items() if study.uses(column.name)}
         columns[column_key(target)] = self.table.column(target).as_categories()
-        left_out = {name: reason for name, reason in self.table.left_out.items() if shared(name)}
+        excluded = set(map(column_key, study.exclude))
+        left_out = {column.name: "is excluded by the study" for key, column in allowed.items() if key in excluded}
+        for name, reason in self.table.left_out.items():
+            if self.policy.shares(name) and (study.uses(name) or column_key(name) in excluded):
+                left_out[name] = reason
         return replace(self.table, columns=columns, left_out=left_out)
 
     def _split(self, labelled: Ints, classes: Categories, holdout: Holdout | None) -> tuple[Ints, Ints]:

@@ -3,13 +3,13 @@
 from rulemesh.contents.agreement import Agreement
 from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.task import Task
+from rulemesh.fuzzy.changes import with_threshold
 from rulemesh.fuzzy.model import Model, Provenance
 from rulemesh.learners.agreement.mediator import agree
 from rulemesh.learners.committee.mediator import form_committee
 from rulemesh.learners.consensus.mediator import reach_consensus
 from rulemesh.learners.plans import Federation, Plan
 from rulemesh.learners.scoring.mediator import gather_evidence
-from rulemesh.learners.scoring.positive import with_threshold
 
 
 def plan_task(task: Task, federation: Federation) -> Plan[Result]:

@@ -95,6 +95,12 @@ def test_declared_terms_are_kept():
     )
 
 
+def test_a_study_can_exclude_a_column_and_a_misspelt_one_stops_the_task():
+    assert "age" not in agreed(clinics(), study=Study(exclude=("Age",))).vocabulary.by_name()
+    with pytest.raises(TaskError, match="agee is named in the study, but no site shares it"):
+        agreed(clinics(), study=Study(exclude=("agee",)))
+
+
 def test_sites_that_agree_have_no_findings():
     assert findings(clinics()) == []
 

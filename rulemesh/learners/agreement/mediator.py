@@ -23,8 +23,7 @@ _MOST_STRETCHES = 24
 def agree(task: Task, federation: Federation) -> Plan[tuple[Agreement, tuple[Finding, ...]]]:
     study = task.study
     if study.complete and task.purpose == "train":
-        wanted = set(map(column_key, study.columns or ()))
-        variables = tuple(variable for variable in study.vocabulary.variables if column_key(variable.name) in wanted)
+        variables = tuple(variable for variable in study.vocabulary.variables if study.uses(variable.name))
         return Agreement(vocabulary=Vocabulary(variables=variables), classes=study.classes), ()
     yield Progress(stage="vocabulary", message="Agreeing on a vocabulary")
     answers: dict[str, Description] = yield Describe()
@@ -55,10 +54,13 @@ def _compared(
     findings = list(find.left_out(descriptions))
     explained = {column_key(finding.column) for finding in findings}
     faults = [*find.own_classes(task.target, descriptions), *filter(None, map(find.mixed_kinds, columns.values()))]
-    for name in (*(task.study.columns or ()), *task.study.vocabulary.by_name()):
+    study = task.study
+    for name in dict.fromkeys(
+        [*filter(study.uses, [*(study.columns or ()), *study.vocabulary.by_name()]), *study.exclude]
+    ):
         if column_key(name) not in {*columns, *explained, column_key(task.target)}:
             faults.append(
-                Finding(column=name, problem="is in the study, but no site has it", fix="Check its spelling.")
+                Finding(column=name, problem="is named in the study, but no site shares it", fix="Check its spelling.")
             )
     if faults and task.purpose == "train":
         raise TaskError("\n".join(map(str, faults)))
