@@ -5,9 +5,11 @@ python -m benchmarks.evaluation DATA_FOLDER
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.corpus import SKEWED, Fold, corpus_folds, deal, heart_folds, markdown, read
 from rulemesh.contents.evaluation import Estimate, Scores
@@ -16,7 +18,12 @@ from rulemesh.evidence.exact import exact_evidence
 from rulemesh.simulation import local_gates, pooled, simulate
 from rulemesh.tables.frames import table_from_frame
 
-GROUPS = {"two classes": ("wdbc", "pima", "saheart", "german", "phoneme"), "more classes": ("vehicle", "segment")}
+GROUPS = {
+    "two classes": ("wdbc", "pima", "saheart", "german", "phoneme"),
+    "a rare class": ("phoneme", "spambase", "magic", "twonorm"),
+    "more classes": ("vehicle", "segment"),
+}
+RARE = 0.03
 SECRETS = 8
 
 
@@ -44,6 +51,12 @@ def gaps(fold: Fold, owners: np.ndarray) -> Iterator[tuple[str, float, bool]]:
                 yield name, 100 * (guarded.value - exact[name].value), guarded.low <= exact[name].value <= guarded.high
 
 
+def thinned(frame: pd.DataFrame) -> pd.DataFrame:
+    """The last class becomes 3% of the rows."""
+    last = frame.iloc[:, -1] == frame.iloc[:, -1].max()
+    return pd.concat([frame[~last], frame[last].sample(round(RARE / (1 - RARE) * (~last).sum()), random_state=0)])
+
+
 def summary(group: str, found: list[tuple[str, float, bool]]) -> Iterator[list[object]]:
     for measure in dict.fromkeys(name for name, _, _ in found):
         gap, held = np.array([rest for name, *rest in found if name == measure]).T
@@ -56,6 +69,8 @@ def main(data: Path) -> None:
     for group, names in GROUPS.items():
         found = []
         for fold in corpus_folds(data, names):
+            if group == "a rare class":
+                fold = replace(fold, train=thinned(fold.train), test=thinned(fold.test))
             owners = deal(fold.test[fold.target].to_numpy(), SKEWED, np.random.default_rng(fold.number))
             found += gaps(fold, owners)
         rows += summary(f"{group}, skewed sites", found)

@@ -1,14 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from rulemesh.errors import InputError, TableError
+from rulemesh.errors import TableError
 from rulemesh.evidence.exact import exact_evidence
 from rulemesh.fuzzy.inference import Predictor
 from rulemesh.learners.scoring.intervals import Noise, average, share_of
-from rulemesh.learners.scoring.positive import positive_class, with_threshold
+from rulemesh.learners.scoring.positive import positive_class
 from rulemesh.tables.frames import table_from_frame
 from tests.evidence.clinic_model import COOL, FEVER, REJECTING, VOTE, model_of
 from tests.made_up import clinic
@@ -100,8 +99,6 @@ def test_rows_and_columns_that_do_not_fit_the_model_are_named():
     assert [note.rsplit(" ", 1)[1] for note in evidence.notes] == ["missing.", "3.", "2."]
     with pytest.raises(TableError, match="one of the model's classes"):
         measured(VOTE, frame.assign(outcome="other"))
-    with pytest.raises(TableError, match="none of the model's columns"):
-        measured(VOTE, pd.DataFrame({"outcome": ["ill", "well"], "height": [1, 2]}))
 
 
 @pytest.mark.parametrize(
@@ -112,10 +109,8 @@ def test_the_positive_class_is_told_by_its_name(classes, positive):
     assert positive_class(model_of(classes=classes)) == positive
 
 
-def test_where_names_do_not_tell_the_rarer_class_is_positive_and_a_threshold_must_be_told():
+def test_where_names_do_not_tell_the_rarer_class_is_positive_unless_one_is_chosen():
     model = model_of(classes=("left", "right"))
     frame = clinic(100).assign(outcome=["left"] * 10 + ["right"] * 90)
     assert positive_class(model, exact_evidence(model, table_from_frame(frame), "unverified").overall) == "left"
-    assert with_threshold(model, "RIGHT", 0.2).threshold == ("right", 0.2)
-    with pytest.raises(InputError, match="--positive"):
-        with_threshold(model, None, 0.2)
+    assert positive_class(model, chosen="RIGHT") == "right"

@@ -57,7 +57,7 @@ def command(
     evaluate --config FILE --target COLUMN
     """
     typed = {name for name in context.params if context.get_parameter_source(name) == ParameterSource.COMMANDLINE}
-    has_model = bool(sources) and (given["target"] is None or sources[0].lower().endswith(".json"))
+    has_model = bool(sources) and _is_model(sources[0], given["target"])
     _check_usage(typed, has_model, len(sources) - has_model, given)
     inputs = [*map(Path, sources), given["config"], given["study"]]
     check_out(out, inputs)
@@ -78,6 +78,12 @@ def command(
     save(evaluation.model, out)
     if report:
         evaluating.write_report(evaluation, positive, report)
+
+
+def _is_model(first: str, target: str | None) -> bool:
+    """--target says that a model is to be learnt, unless the file's name leaves no doubt."""
+    suffix = Path(first).suffix.lower()
+    return suffix == ".json" or (target is None and suffix not in (".csv", ".tsv", ".xlsx", ".parquet", ".toml"))
 
 
 def _check_usage(typed: set[str], has_model: bool, tables: int, given: dict[str, Any]) -> None:

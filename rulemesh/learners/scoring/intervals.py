@@ -21,6 +21,7 @@ class Noise:
     sites: int = 1
     """How many sites' figures were added up."""
     cohort: int = 1
+    """A measure of fewer rows is withheld."""
 
     def rounded_rows(self, rows: float) -> int:
         return round(float(f"{rows:.2g}") if self.blur else rows)

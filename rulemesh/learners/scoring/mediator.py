@@ -33,8 +33,8 @@ def gather_evidence(task: Task, federation: Federation, model: Model) -> Plan[Ev
     notes = [f"{site.site} is not included in the overall figures: {site.withheld}." for site in left_out]
     if overall and noise.blur:
         overall = _with_size(overall, sum(site.rows for site in sites if site not in left_out))
-    if not overall and not notes:
-        notes.append("The sites hold too few rows of the model's classes to give any figures.")
+    if overall or not notes:
+        notes += _gaps(overall)
     rules = rule_scores(counted, noise) if counted and overall else ()
     absent = [SiteScores(site=site, rows=0, withheld=why[:2000]) for site, why in federation.lost.items()]
     return Evidence(
@@ -103,9 +103,17 @@ class _Scoring:
         return next(fitting, 0)
 
 
+def _gaps(overall: Scores | None) -> list[str]:
+    if overall is None:
+        return ["There are no figures: the sites have too few rows of the model's classes, or allow too few figures."]
+    rare = [one.label for one in overall.classes if not one.sensitivity]
+    return [f"Too few of the rows scored at one time were {label} to give that class's sensitivity." for label in rare]
+
+
 def _noise(*seats: Seat) -> Noise:
+    """Among too few sites for masks, each gives figures only if it has a cohort of every class."""
     blur = max((seat.limits.blur for seat in seats), default=0)
-    return Noise(blur, len(seats), max((seat.limits.cohort for seat in seats), default=1))
+    return Noise(blur, len(seats), max(seat.limits.cohort for seat in seats) if len(seats) >= MASKS_FROM else 1)
 
 
 def _site_scores(seat: Seat, by_site: Mapping[str, Scores | None]) -> SiteScores:

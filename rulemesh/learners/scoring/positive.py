@@ -1,29 +1,16 @@
-"""Which of two classes is the one to be detected, and the threshold at which a model names it."""
+"""Which of two classes is the one to be detected."""
 
 from rulemesh.contents.evaluation import Scores
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.changes import with_threshold as with_threshold
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import label_key
 
-_NEGATIVE = {
-    "0",
-    "-1",
-    "false",
-    "no",
-    "none",
-    "neg",
-    "negative",
-    "absent",
-    "normal",
-    "healthy",
-    "well",
-    "benign",
-    "good",
-}
-_POSITIVE = {"1", "true", "yes", "pos", "positive", "present", "abnormal", "disease", "ill", "malignant", "bad"}
+_NEGATIVE = {"0", "-1", "false", "no", "none", "negative", "absent", "normal", "healthy", "well", "benign", "good"}
+_POSITIVE = {"1", "true", "yes", "positive", "present", "abnormal", "disease", "ill", "malignant", "bad"}
 
 
-def class_named(model: Model, name: str) -> str:
+def _class_named(model: Model, name: str) -> str:
     """The model's own spelling of a class that a user named."""
     for label in model.classes:
         if label_key(label) == label_key(name):
@@ -31,12 +18,10 @@ def class_named(model: Model, name: str) -> str:
     raise InputError(f"The model has no class {name!r}. Its classes are {', '.join(map(repr, model.classes))}.")
 
 
-def evident_positive(model: Model) -> str | None:
+def _evident(model: Model) -> str | None:
     """The class that has the threshold, or that the names of two classes point to, as `yes` does beside `no`."""
     if model.threshold:
         return model.threshold[0]
-    if len(model.classes) > 2:
-        return None
     first, second = ((key in _POSITIVE) - (key in _NEGATIVE) for key in map(label_key, model.classes))
     coded_from_one = {label_key(label) for label in model.classes} == {"1", "2"}
     return None if first == second or coded_from_one else model.classes[second > first]
@@ -45,20 +30,8 @@ def evident_positive(model: Model) -> str | None:
 def positive_class(model: Model, scores: Scores | None = None, chosen: str | None = None) -> str | None:
     """The user's choice, else the evident class, else the rarer of two. With more classes there need be none."""
     if chosen is not None:
-        return class_named(model, chosen)
+        return _class_named(model, chosen)
     if len(model.classes) > 2:
         return None
     sizes = {one.label: one.sensitivity.rows for one in (scores.classes if scores else ()) if one.sensitivity}
-    return evident_positive(model) or min(reversed(model.classes), key=lambda label: sizes.get(label, 0))
-
-
-def with_threshold(model: Model, positive: str | None, probability: float) -> Model:
-    """The model that names the positive class from this probability on."""
-    if len(model.classes) > 2:
-        raise InputError(f"A threshold needs two classes, and this model has {len(model.classes)}.")
-    label = evident_positive(model) if positive is None else class_named(model, positive)
-    if label is None:
-        raise InputError(
-            f"Say with --positive which class the threshold is for: {' or '.join(map(repr, model.classes))}."
-        )
-    return model.model_copy(update={"threshold": (label, probability)})
+    return _evident(model) or min(reversed(model.classes), key=lambda label: sizes.get(label, 0))

@@ -86,10 +86,7 @@ class ScoredRows:
 
     def tallies(self, bins: int, rules: int = 0) -> list[Tally]:
         """In the order in which `read` takes them."""
-        everyone = np.zeros(len(self._labels), np.intp)
-        tallies: list[Tally] = [
-            BinSums(f"{self._kind} rejected", False, everyone, 1.0 * (self._decided.classes < 0), 1)
-        ]
+        tallies = [self._rejections()]
         for place in range(self._classes):
             tallies += self._decisions(place)
         for place in curved_classes(self._classes) if bins else ():
@@ -104,6 +101,11 @@ class ScoredRows:
             inside = self._labels == place
             curves.append(Curve(distinct, np.bincount(places, inside) * 1.0, np.bincount(places, ~inside) * 1.0))
         return curves
+
+    def _rejections(self) -> Tally:
+        """A sum over all rows, as the number of errors is. A vote never rejects, and its 0 needs no blur."""
+        at_stake = np.full((1, len(self._labels)), not self._predictor.is_vote, np.float32)
+        return RuleSums(f"{self._kind} rejected", False, at_stake, 1.0 * (self._decided.classes < 0))
 
     def _decisions(self, place: int) -> list[Tally]:
         named = self._decided.classes == place
