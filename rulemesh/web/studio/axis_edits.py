@@ -1,0 +1,181 @@
+"""What a person can do to the variables: their terms, their order and how they are drawn."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import Name
+from rulemesh.fuzzy.names import label_key
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.terms import Term
+from rulemesh.fuzzy.vocabulary import NumberVariable
+from rulemesh.web.studio.assessment import Assessment
+from rulemesh.web.studio.axes import MOST_TERMS, Axis, Scale, Shape, key_of, moved, offered, partitioned
+from rulemesh.web.studio.rule_edits import Edit
+from rulemesh.web.studio.separation import separation
+from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.work import Sketch, Work, is_drawable
+
+
+def _numbers(work: Work, sheet: Sheet, name: str | None) -> list[tuple[Axis, NumberVariable]]:
+    """The numeric variable of that name, or all of them."""
+    axes = work.axes if name is None else [work.axis(name)]
+    found = [(a, a.variable) for a in axes if isinstance(a.variable, NumberVariable) and is_drawable(a, sheet)]
+    if name and not found:
+        raise InputError(f"{name} is not a column of numbers in this table.")
+    return found
+
+
+def _with_axis(work: Work, axis: Axis) -> Work:
+    return work.but(axes=tuple(axis if own.key == axis.key else own for own in work.axes))
+
+
+def _followed(work: Work, axis: Axis) -> Work:
+    """The axis is replaced, and each rule takes the term that now stands in the place of its own."""
+    before, now = work.axis(axis.name), offered(axis)
+
+    def follow(condition: Condition) -> Condition:
+        key = key_of(before, condition.term) if condition.variable == axis.name else None
+        return Condition(variable=axis.name, term=now[key]) if key in now else condition
+
+    def updated(rule: Sketch) -> Sketch:
+        conditions = tuple(map(follow, rule.conditions))
+        pairs = zip(rule.conditions, conditions, strict=True)
+        same = all(old is new or _extent(old.term) == _extent(new.term) for old, new in pairs)
+        return rule.model_copy(update={"conditions": conditions, "stated": rule.stated if same else None})
+
+    return _with_axis(work, axis).but(rules=tuple(map(updated, work.rules)))
+
+
+def _extent(term: Term) -> dict[str, object]:
+    return term.model_dump(exclude={"name"})
+
+
+class SetGranularity(Edit):
+    """Rules keep the terms that they had, and so are disabled until they are repaired or the terms return."""
+
+    kind: Literal["granularity"] = "granularity"
+    variable: Name | None = None
+    terms: int = Field(ge=2, le=MOST_TERMS)
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        for axis, variable in _numbers(work, sheet, self.variable):
+            if len(variable.terms) != self.terms:
+                changed = partitioned(axis, sheet.spreads[axis.key].anchors(self.terms), axis.shape)
+                work = _with_axis(work, changed.model_copy(update={"learnt": ()}))
+        return work
+
+    def name(self) -> str:
+        return f"give {self.variable or 'every variable'} {self.terms} terms"
+
+
+class SetShape(Edit):
+    kind: Literal["shape"] = "shape"
+    variable: Name | None = None
+    shape: Shape
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        for axis, variable in _numbers(work, sheet, self.variable):
+            names = tuple(term.name for term in variable.terms)
+            if self.shape == axis.shape:
+                continue
+            if len(variable.anchors) == len(names):
+                work = _followed(work, partitioned(axis, variable.anchors, self.shape, names))
+            else:  # declared terms have no anchors that new shapes could stand on
+                anchors = sheet.spreads[axis.key].anchors(min(max(len(names), 2), MOST_TERMS))
+                work = _with_axis(work, partitioned(axis, anchors, self.shape))
+        return work
+
+    def name(self) -> str:
+        return f"change the shape of {self.variable or 'every variable'}"
+
+
+class MoveBreakpoint(Edit):
+    kind: Literal["move"] = "move"
+    variable: Name
+    old: float
+    new: float = Field(ge=-1e100, le=1e100)
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        [(axis, _)] = _numbers(work, sheet, self.variable)
+        return _followed(work, moved(axis, self.old, self.new, sheet.spreads[axis.key].step))
+
+    def name(self) -> str:
+        return f"move a breakpoint of {self.variable}"
+
+
+class RenameTerm(Edit):
+    kind: Literal["rename"] = "rename"
+    variable: Name
+    term: Name
+    to: Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        [(axis, variable)] = _numbers(work, sheet, self.variable)
+        old = offered(axis).get(self.term)
+        taken = {label_key(term.name) for term in offered(axis).values() if term != old}
+        if not self.to or not self.to.isprintable() or label_key(self.to) in taken:
+            raise InputError(f"Each term of {axis.name} needs a name of its own, in ordinary characters.")
+        terms, learnt = (
+            tuple(term.model_copy(update={"name": self.to}) if term == old else term for term in group)
+            for group in (variable.terms, axis.learnt)
+        )
+        renamed = {"variable": variable.model_copy(update={"terms": terms}), "learnt": learnt}
+        return _followed(work, axis.model_copy(update=renamed))
+
+    def name(self) -> str:
+        return f"rename a term of {self.variable}"
+
+
+class SetScale(Edit):
+    kind: Literal["scale"] = "scale"
+    variable: Name | None = None
+    scale: Scale
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        for axis, _ in _numbers(work, sheet, self.variable):
+            work = _with_axis(work, axis.model_copy(update={"scale": self.scale}))
+        return work
+
+    def name(self) -> str:
+        return f"rescale {self.variable or 'every variable'}"
+
+
+class Hide(Edit):
+    kind: Literal["hide"] = "hide"
+    variables: tuple[Name, ...]
+    hidden: bool
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        for name in self.variables:
+            work = _with_axis(work, work.axis(name).model_copy(update={"hidden": self.hidden}))
+        return work
+
+    def name(self) -> str:
+        return f"{'hide' if self.hidden else 'show'} {self.variables[0] if len(self.variables) == 1 else 'axes'}"
+
+
+class Reorder(Edit):
+    kind: Literal["reorder"] = "reorder"
+    variable: Name
+    place: int = Field(ge=0, le=100_000)
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        axis = work.axis(self.variable)
+        others = [own for own in work.axes if own is not axis]
+        return work.but(axes=(*others[: self.place], axis, *others[self.place :]))
+
+    def name(self) -> str:
+        return f"move the axis {self.variable}"
+
+
+class SortAxes(Edit):
+    kind: Literal["sort"] = "sort"
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        scores = separation(Assessment(work, sheet))
+        return work.but(axes=tuple(sorted(work.axes, key=lambda axis: -scores.get(axis.name, -1))))
+
+    def name(self) -> str:
+        return "sort the axes"

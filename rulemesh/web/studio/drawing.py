@@ -1,0 +1,164 @@
+"""Where rows, terms and ticks stand on an axis, from 0 at its foot to 1 at its head. The browser only draws them."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Floats
+from rulemesh.fuzzy.memberships import Memberships
+from rulemesh.fuzzy.names import number_text
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.terms import Gaussian, Term, Trapezoid
+from rulemesh.fuzzy.vocabulary import OTHER, CategoryVariable, NumberVariable, Vocabulary
+from rulemesh.fuzzy.wording import extent_words
+from rulemesh.web.studio.axes import Axis, Scale, handles
+from rulemesh.web.studio.sheet import Sheet, Spread
+
+MISSING_AT = -0.065
+"""Missing values have their own place, below the foot."""
+_TAIL = 0.05
+"""The share of an axis into which outliers are squeezed, at either end."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A term, or a category's stretch of the axis."""
+
+    key: str | None
+    """None if no rule can name it."""
+    name: str
+    at: float
+    outline: list[tuple[float, float]]
+    """Positions, each with its membership."""
+    words: str
+
+
+@dataclass(frozen=True)
+class Tick:
+    at: float
+    label: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Drawing:
+    marks: list[Mark]
+    missing: int
+    learnt: list[Mark] = field(default_factory=list)
+    ends: list[Tick] = field(default_factory=list)
+    handles: list[Tick] = field(default_factory=list)
+    knots: tuple[list[float], list[float]] | None = None
+    """Values and their positions. The scale is straight between them."""
+    step: float = 0
+
+
+class _Ruler:
+    def __init__(self, spread: Spread, scale: Scale) -> None:
+        self._spread, self._scale = spread, scale
+        low, high = spread.least, spread.most
+        if scale == "standardised":  # every such axis has its mean in the middle, and the same unit
+            low, high = spread.mean - 3 * spread.deviation, spread.mean + 3 * spread.deviation
+        elif scale == "own":
+            low = max(low - spread.width / 25, spread.usual[0] - spread.width / 3)
+            high = min(high + spread.width / 25, spread.usual[-1] + spread.width / 3)
+        below, above = (scale == "standardised" or beyond for beyond in (spread.least < low, spread.most > high))
+        knots = [(low, _TAIL * below), (high, 1 - _TAIL * above)]
+        knots[:0] = [(min(spread.least, low - spread.step), 0)] if below else []
+        knots += [(max(spread.most, high + spread.step), 1)] if above else []
+        self.values, self.positions = ([float(knot[part]) for knot in knots] for part in (0, 1))
+
+    def __call__(self, values: Floats | float) -> Floats:
+        return np.asarray(np.interp(values, self.values, self.positions))
+
+    def tick(self, value: float, digits: int = 15) -> Tick:
+        spread = self._spread
+        labels = {
+            "own": number_text(float(f"{value:.{digits}g}")),
+            "normalised": number_text(round((value - spread.least) / (spread.most - spread.least), 2)),
+            "standardised": f"{round((value - spread.mean) / spread.deviation, 1) + 0.0:+.1f}",
+        }
+        return Tick(float(self(value)), labels[self._scale], value)
+
+
+def _mark(key: str | None, term: Trapezoid | Gaussian, variable: NumberVariable, ruler: _Ruler) -> Mark:
+    if isinstance(term, Gaussian):
+        points, middle = term.centre + term.spread * np.linspace(-3.5, 3.5, 29), term.centre
+    else:
+        points = np.array(term.breakpoints)
+        middle = float(np.mean([*(term.rise or ())[1:], *(term.fall or ())[:1]]))
+    values = np.unique(np.clip([*points, *ruler.values], ruler.values[0], ruler.values[-1]))
+    degrees = Memberships(Vocabulary(variables=(variable,)), [Condition(variable=variable.name, term=term)])
+    outline = zip(ruler(values).round(4).tolist(), degrees(values[None])[0].round(3).tolist(), strict=True)
+    return Mark(key, term.name, float(ruler(middle)), list(outline), extent_words(term, variable.unit))
+
+
+def term_mark(axis: Axis, term: Term, sheet: Sheet) -> Mark | None:
+    """For a term of a rule, which may be a run or one that is no longer on offer."""
+    if isinstance(term, Trapezoid | Gaussian) and isinstance(axis.variable, NumberVariable):
+        return _mark(None, term, axis.variable, _Ruler(sheet.spreads[axis.key], axis.scale))
+    return None
+
+
+def ticks(axis: Axis, terms: list[Term], sheet: Sheet) -> list[Tick]:
+    points = sorted({point for term in terms for point in handles(term)})
+    return [_Ruler(sheet.spreads[axis.key], axis.scale).tick(point) for point in points]
+
+
+def _stretches(axis: Axis, sheet: Sheet) -> dict[int, tuple[float, float, int]]:
+    """For each category's code, from where to where it reaches and its number of drawn rows. The first is on top."""
+    codes = sheet.values(axis.variable)[sheet.drawn]
+    counts = {code: int((codes == code).sum()) for code in range(len(sheet.categories[axis.key]))}
+    if rare := int(((codes == OTHER) | (codes >= len(counts))).sum()):
+        counts[OTHER] = rare
+    shares = np.array(list(counts.values())) / max(sum(counts.values()), 1) + 1 / len(counts)
+    edges = 1 - np.cumsum([0, *shares]) / shares.sum()
+    gap = 0.08 / len(counts)
+    return {code: (edges[at + 1] + gap, edges[at] - gap, count) for at, (code, count) in enumerate(counts.items())}
+
+
+@lru_cache(maxsize=4096)
+def drawing(axis: Axis, sheet: Sheet) -> Drawing:
+    variable = axis.variable
+    missing = int(np.isnan(sheet.values(variable)[sheet.drawn]).sum())
+    if isinstance(variable, CategoryVariable):
+        marks = [
+            Mark(
+                None if code == OTHER else str(code),
+                "(rare)" if code == OTHER else variable.categories[code],
+                (low + high) / 2,
+                [(low, 1), (high, 1)],
+                f"{count:,} training rows",
+            )
+            for code, (low, high, count) in _stretches(axis, sheet).items()
+        ]
+        return Drawing(marks, missing)
+    spread = sheet.spreads[axis.key]
+    ruler = _Ruler(spread, axis.scale)
+    return Drawing(
+        marks=[_mark(str(at), term, variable, ruler) for at, term in enumerate(variable.terms)],
+        missing=missing,
+        learnt=[_mark(f"+{at}", term, variable, ruler) for at, term in enumerate(axis.learnt)],
+        ends=[ruler.tick(end, digits=4) for end in (spread.least, spread.most)],
+        handles=ticks(axis, list(variable.terms), sheet),
+        knots=(ruler.values, ruler.positions),
+        step=spread.step,
+    )
+
+
+def positions(axis: Axis, sheet: Sheet) -> Floats:
+    """Of the drawn rows. Within a category the lines lie side by side, by class, so that none hides another."""
+    values = sheet.values(axis.variable)[sheet.drawn]
+    missing = np.isnan(values)
+    groups = [(missing, MISSING_AT - 0.012, MISSING_AT + 0.012)]
+    if isinstance(axis.variable, NumberVariable):
+        placed = _Ruler(sheet.spreads[axis.key], axis.scale)(values)
+    else:
+        placed, codes = np.zeros(len(values)), np.where(values >= len(sheet.categories[axis.key]), OTHER, values)
+        for code, (low, high, _) in _stretches(axis, sheet).items():
+            groups.append((codes == code, low + (high - low) / 8, high - (high - low) / 8))
+    classes = sheet.labels(sheet.classes)[sheet.drawn]
+    for rows, low, high in groups:
+        ranks = np.argsort(np.argsort(classes[rows], kind="stable"))
+        placed[rows] = high - (high - low) * (ranks + 0.5) / max(len(ranks), 1)
+    return placed.astype(np.float32)

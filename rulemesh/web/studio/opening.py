@@ -1,0 +1,74 @@
+"""A learnt model as work in the studio. It gives the same answers until the person edits it."""
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.rules import RuleSet
+from rulemesh.fuzzy.terms import Gaussian, Trapezoid
+from rulemesh.fuzzy.vocabulary import NumberVariable, Variable
+from rulemesh.web.studio.axes import Axis, Shape, key_of, partitioned
+from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.work import MOST_RULES, Sketch, Work, fitted
+
+
+def member_names(model: Model) -> list[str]:
+    return [member.site or f"member {at}" for at, member in enumerate(model.members, 1)]
+
+
+def opened(model: Model, sheet: Sheet, member: str | None = None) -> Work:
+    """Of a committee, one `member` is opened."""
+    if column_key(model.target) != column_key(sheet.target):
+        raise InputError(f"The model predicts {model.target!r}, and the studio was opened on {sheet.target!r}.")
+    if not set(map(label_key, model.classes)) & set(map(label_key, sheet.classes)):
+        raise InputError(f"The model knows none of the classes in {sheet.source}.")
+    rule_set = _rule_set(model, member)
+    if len(rule_set.rules) > MOST_RULES:
+        raise InputError(f"The model has {len(rule_set.rules)} rules, and the studio edits at most {MOST_RULES}.")
+    used = rule_set.variables()
+    axes = [_axis(variable, rule_set, sheet) for variable in model.vocabulary.variables]
+    axes = [axis for axis in axes if axis.name in used or axis.variable.has_words]
+    is_vote = model.combine is None and rule_set.inference == "vote"
+    work = Work(
+        target=model.target,
+        classes=model.classes,
+        axes=tuple(sorted(axes, key=lambda axis: axis.name not in used)),
+        rules=tuple(
+            Sketch(number=number, conditions=rule.conditions, stated=(rule.consequent, rule.weight))
+            for number, rule in enumerate(rule_set.rules, 1)
+        ),
+        logic=rule_set.logic,
+        inference="vote" if is_vote else "winner",
+        defaults=rule_set.defaults if is_vote else {},
+        threshold=model.threshold if len(model.members) == 1 else None,
+    )
+    return fitted(work, sheet)
+
+
+def _rule_set(model: Model, member: str | None) -> RuleSet:
+    names = member_names(model)
+    if len(names) == 1:
+        return model.members[0].rule_set
+    if member not in names:
+        raise InputError(f"The model is a committee. Choose the member to open with --member: {', '.join(names)}.")
+    return model.members[names.index(member)].rule_set
+
+
+def _axis(variable: Variable, rule_set: RuleSet, sheet: Sheet) -> Axis:
+    axis = Axis(variable=variable)
+    if not isinstance(variable, NumberVariable):
+        return axis
+    spread = sheet.spreads.get(column_key(variable.name))
+    if variable.terms:
+        axis = Axis(variable=variable, shape=_shape(variable))
+    elif anchors := variable.anchors or (spread and spread.anchors(3)):
+        axis = partitioned(axis, anchors, "triangle")
+    terms = [c.term for rule in rule_set.rules for c in rule.conditions if c.variable == variable.name]
+    learnt = dict.fromkeys(term for term in terms if isinstance(term, Trapezoid | Gaussian) and not key_of(axis, term))
+    return axis.model_copy(update={"learnt": tuple(learnt)})
+
+
+def _shape(variable: NumberVariable) -> Shape:
+    if any(isinstance(term, Gaussian) for term in variable.terms):
+        return "gaussian"
+    peaks = {point for term in variable.terms for point in term.breakpoints}
+    return "triangle" if len(peaks) <= len(variable.terms) else "trapezoid"

@@ -1,0 +1,207 @@
+"""What a person can do to the rules. An edit makes new work from old, and has a name for the undo button."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import Frozen, Name
+from rulemesh.fuzzy.logics import Logic
+from rulemesh.fuzzy.memberships import Memberships
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.terms import Gaussian, Trapezoid
+from rulemesh.fuzzy.vocabulary import CategoryVariable, Vocabulary
+from rulemesh.web.studio.axes import Axis, key_of, offered, places_of
+from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.work import MOST_CONDITIONS, MOST_RULES, Sketch, Work, empty_work, fitted, is_drawable
+
+
+class Edit(Frozen):
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        raise NotImplementedError
+
+    def name(self) -> str | None:
+        """None if it is no step of its own in the history."""
+        raise NotImplementedError
+
+
+def applied(edits: Sequence[Edit], work: Work, sheet: Sheet) -> Work:
+    for edit in edits:
+        work = edit.apply(work, sheet)
+    return work
+
+
+def _reworded(work: Work, rule: Sketch, conditions: list[Condition]) -> Work:
+    if len(conditions) > MOST_CONDITIONS:
+        raise InputError(f"A rule has at most {MOST_CONDITIONS} conditions.")
+    return work.with_rule(rule.model_copy(update={"conditions": tuple(conditions), "stated": None}))
+
+
+def _unstated(work: Work) -> Work:
+    return work.but(rules=tuple(rule.model_copy(update={"stated": None}) for rule in work.rules))
+
+
+class AddRule(Edit):
+    kind: Literal["add"] = "add"
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        if blank := next((rule for rule in work.rules if not rule.conditions), None):
+            return work.but(active=blank.number)
+        if len(work.rules) >= MOST_RULES:
+            raise InputError(f"The studio edits at most {MOST_RULES} rules.")
+        number = max((rule.number for rule in work.rules), default=0) + 1
+        return work.but(rules=(*work.rules, Sketch(number=number)), active=number)
+
+    def name(self) -> str:
+        return "add a rule"
+
+
+class Activate(Edit):
+    kind: Literal["activate"] = "activate"
+    rule: int | None
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        return work.but(active=self.rule and work.rule(self.rule).number)
+
+    def name(self) -> None:
+        return None
+
+
+class Enable(Edit):
+    kind: Literal["enable"] = "enable"
+    rule: int
+    enabled: bool
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        return work.with_rule(work.rule(self.rule).model_copy(update={"enabled": self.enabled}))
+
+    def name(self) -> str:
+        return f"{'enable' if self.enabled else 'disable'} rule {self.rule}"
+
+
+class Delete(Edit):
+    kind: Literal["delete"] = "delete"
+    rule: int
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        rules = tuple(rule for rule in work.rules if rule != work.rule(self.rule))
+        return fitted(work.but(rules=rules, active=None if work.active == self.rule else work.active), sheet)
+
+    def name(self) -> str:
+        return f"delete rule {self.rule}"
+
+
+class Pick(Edit):
+    """A click on a term: it enters the active rule in place of the variable's other term, or leaves it."""
+
+    kind: Literal["pick"] = "pick"
+    variable: Name
+    term: Name
+    widen: bool = False
+    """Join it to the term that the rule has, or turn a category or "missing" into its opposite."""
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        if work.active is None:
+            work = AddRule().apply(work, sheet)
+        rule, axis = work.rule(work.active or 0), work.axis(self.variable)
+        own = [condition for condition in rule.conditions if condition.variable == axis.name]
+        key = self._widened(axis, key_of(axis, own[0].term) if own else None) if self.widen else self.term
+        if key not in offered(axis):
+            raise InputError(f"{axis.name} has no such term.")
+        picked = Condition(variable=axis.name, term=offered(axis)[key])
+        if picked in own:
+            return _reworded(work, rule, [condition for condition in rule.conditions if condition != picked])
+        conditions = [picked if condition in own else condition for condition in rule.conditions]
+        return _reworded(work, rule, list(dict.fromkeys([*conditions, picked])))
+
+    def _widened(self, axis: Axis, held: str | None) -> str:
+        if self.term == "missing":
+            return "known"
+        if isinstance(axis.variable, CategoryVariable):
+            return f"!{self.term}"
+        places = {*places_of(self.term), *places_of(held or "")}
+        if len(places) < 2:
+            return self.term
+        if axis.shape == "gaussian":
+            raise InputError("Gaussian terms cannot be joined. Give this variable triangles or trapezoids first.")
+        run = f"{min(places)}-{max(places)}"
+        return run if run in offered(axis) else "known"
+
+    def name(self) -> str:
+        return f"pick a term of {self.variable}"
+
+
+class Drop(Edit):
+    kind: Literal["drop"] = "drop"
+    rule: int
+    condition: int
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        rule = work.rule(self.rule)
+        return _reworded(work, rule, [own for at, own in enumerate(rule.conditions) if at != self.condition])
+
+    def name(self) -> str:
+        return f"remove a condition of rule {self.rule}"
+
+
+class Repair(Edit):
+    """Each term that is no longer on offer gives way to the one that treats the rows most alike."""
+
+    kind: Literal["repair"] = "repair"
+    rule: int
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        rule = work.rule(self.rule)
+        nearest = [_nearest(condition, work.axis(condition.variable), sheet) for condition in rule.conditions]
+        return _reworded(work, rule, nearest)
+
+    def name(self) -> str:
+        return f"repair rule {self.rule}"
+
+
+def is_repairable(condition: Condition, axis: Axis, sheet: Sheet) -> bool:
+    lost = isinstance(condition.term, Trapezoid | Gaussian) and not key_of(axis, condition.term)
+    return lost and is_drawable(axis, sheet)
+
+
+def _nearest(condition: Condition, axis: Axis, sheet: Sheet) -> Condition:
+    if not is_repairable(condition, axis, sheet):
+        return condition
+    others = [Condition(variable=axis.name, term=term) for key, term in offered(axis).items() if places_of(key)]
+    vocabulary = Vocabulary(variables=(axis.variable,))
+    degrees = Memberships(vocabulary, [condition, *others])(sheet.encode(vocabulary, sheet.drawn))
+    return others[int(np.abs(degrees[1:] - degrees[0]).sum(axis=1).argmin())]
+
+
+class SetLogic(Edit):
+    kind: Literal["logic"] = "logic"
+    logic: Logic
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        return work if self.logic == work.logic else _unstated(work).but(logic=self.logic)
+
+    def name(self) -> str:
+        return "change the conjunction"
+
+
+class UseWinner(Edit):
+    """An opened vote becomes a rule set that classifies by single winner, with certainty factors."""
+
+    kind: Literal["winner"] = "winner"
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        return fitted(_unstated(work).but(inference="winner", defaults={}, threshold=None), sheet)
+
+    def name(self) -> str:
+        return "switch to a single winner"
+
+
+class StartAfresh(Edit):
+    kind: Literal["afresh"] = "afresh"
+
+    def apply(self, work: Work, sheet: Sheet) -> Work:
+        return empty_work(sheet)
+
+    def name(self) -> str:
+        return "start afresh"

@@ -1,0 +1,31 @@
+"""How well each variable separates the rows that are still classified wrongly."""
+
+import numpy as np
+
+from rulemesh.fuzzy.memberships import Memberships
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.web.studio.assessment import Assessment
+from rulemesh.web.studio.axes import offered
+from rulemesh.web.studio.work import is_drawable
+
+
+def separation(assessment: Assessment) -> dict[str, float]:
+    """From 0 to 1. For each class, the best term's share of that class's errors less its share of other classes' rows.
+
+    The classes count by their share of the errors.
+    """
+    sheet = assessment.sheet
+    rows = sheet.drawn[assessment.training[sheet.drawn]]
+    of_class = assessment.labels[rows, None] == np.arange(len(assessment.work.classes))
+    errors = of_class & ~assessment.right[rows, None]
+    contrast = errors / np.maximum(errors.sum(axis=0), 1) - ~of_class / np.maximum((~of_class).sum(axis=0), 1)
+    shares = errors.sum(axis=0) / max(errors.sum(), 1)
+    scores = {}
+    for axis in assessment.work.axes:
+        if is_drawable(axis, sheet):
+            vocabulary = Vocabulary(variables=(axis.variable,))
+            conditions = [Condition(variable=axis.name, term=term) for term in offered(axis).values()]
+            degrees = Memberships(vocabulary, conditions)(sheet.encode(vocabulary, rows))
+            scores[axis.name] = float(np.maximum(degrees @ contrast, 0).max(axis=0) @ shares)
+    return scores

@@ -1,0 +1,148 @@
+"""The visual agent: a site offers the person's rule set to committees, or has it scored. The guard comes first."""
+
+import logging
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from rulemesh.contents.evaluation import Evidence
+from rulemesh.contents.rounds import Progress
+from rulemesh.contents.task import Task
+from rulemesh.deploy.client import Client
+from rulemesh.deploy.settings import UserSettings
+from rulemesh.deploy.site_files import SiteFiles
+from rulemesh.errors import InputError, RulemeshError
+from rulemesh.fuzzy.files import save_model
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import number_text
+from rulemesh.fuzzy.rules import Rule
+from rulemesh.fuzzy.terms import Gaussian, Trapezoid
+from rulemesh.fuzzy.wording import extent_words
+from rulemesh.guard.policy import Policy
+from rulemesh.web.studio.assessment import Assessment
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What the guard does to one rule."""
+
+    rule: int
+    dropped: str = ""
+    """Why it stays behind."""
+    changes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    passages: list[Passage]
+    accuracy: float | None
+    """Of the rules as they would leave, on the training rows."""
+
+
+@dataclass(frozen=True)
+class Scoring:
+    state: Literal["running", "done", "failed"]
+    message: str
+    task: str | None = None
+    """Its id, once the mediator has it."""
+    evidence: Evidence | None = None
+
+
+class Sharing:
+    def __init__(self, site: SiteFiles, user_config: Path | None = None) -> None:
+        self.site, self._user_config = site, user_config
+        self.user = UserSettings.read(user_config).name if user_config else None
+        self.scoring: Scoring | None = None
+
+    def review(self, now: Assessment) -> Review:
+        """A dry run: nothing leaves, so nothing enters the audit log."""
+        gate = replace(self.site.gate(), records=None)
+        cleared = gate.publish(now.model, "studio").content
+        left = list(cleared.rules)
+        passages = []
+        for standing, rule in zip(now.counting, now.model.rules, strict=True):
+            if left and _outline(left[0]) == _outline(rule):
+                passages.append(Passage(standing.sketch.number, changes=_changes(rule, left.pop(0))))
+            else:
+                passages.append(Passage(standing.sketch.number, dropped=_why_dropped(rule, gate.policy)))
+        answers = Predictor(cleared).decide(now.sheet.table.columns).classes
+        right = ((answers >= 0) & (answers == now.sheet.labels(cleared.classes)))[now.training]
+        return Review(passages, float(right.mean()) if len(right) else None)
+
+    def _released(self, model: Model) -> Model:
+        gate, user = self.site.gate(), self.user or "studio"
+        if not replace(gate, records=None).publish(model, user).content.rules:
+            raise InputError("No rule passes the guard, so there is nothing to share.")
+        return gate.publish(model, user).content
+
+    @property
+    def offer(self) -> Path:
+        return self.site.settings.committee.offer
+
+    def status(self) -> dict[str, object]:
+        return {"offered": self.offer.exists(), "scoring": self.scoring}
+
+    def publish(self, model: Model) -> None:
+        if model.members[0].rule_set.inference != "winner":
+            raise InputError("A member of a committee classifies by single winner. Switch to that first.")
+        save_model(self._released(model), self.offer)
+
+    def withdraw(self) -> None:
+        self.offer.unlink(missing_ok=True)
+
+    def start_scoring(self, model: Model) -> None:
+        if self._user_config is None:
+            raise InputError("Scoring needs a user's account. Start the studio with --user-config.")
+        if self.scoring and self.scoring.state == "running":
+            raise InputError("The sites are still scoring the last rule set.")
+        task = Task(target=model.target, purpose="evaluate", model=self._released(model))
+        self.scoring = Scoring("running", "Asking the sites")
+        # A daemon, so that Ctrl-C ends the studio while sites have yet to answer.
+        threading.Thread(target=self._score, args=(task, self._user_config), daemon=True).start()
+
+    def cancel_scoring(self) -> None:
+        if self._user_config and self.scoring and self.scoring.task:
+            with Client(self._user_config) as client:
+                client.cancel(self.scoring.task)
+
+    def _score(self, task: Task, config: Path) -> None:
+        def hear(progress: Progress) -> None:
+            self.scoring = self.scoring and replace(self.scoring, message=progress.message)
+
+        try:
+            with Client(config) as client:
+                started = client.submit(task).id
+                self.scoring = Scoring("running", "Asking the sites", started)
+                self.scoring = Scoring("done", "", started, client.follow(started, hear).evidence)
+        except (RulemeshError, OSError) as error:
+            self.scoring = Scoring("failed", str(error))
+        except Exception:
+            log.exception("Scoring failed")
+            self.scoring = Scoring("failed", "Something went wrong in Rulemesh. Its terminal has the details.")
+
+
+def _outline(rule: Rule) -> tuple[object, ...]:
+    """What the guard leaves as it is in a rule that it lets pass."""
+    return rule.consequent, [(condition.variable, condition.term.name) for condition in rule.conditions]
+
+
+def _changes(before: Rule, after: Rule) -> tuple[str, ...]:
+    changes = []
+    for old, new in zip(before.conditions, after.conditions, strict=True):
+        if old != new and isinstance(old.term, Trapezoid | Gaussian) and isinstance(new.term, Trapezoid | Gaussian):
+            changes.append(f"{old.variable} “{old.term.name}”: {extent_words(old.term)} → {extent_words(new.term)}")
+    if before.weight != after.weight:
+        changes.append(f"weight {number_text(before.weight)} → {number_text(after.weight)}")
+    return tuple(changes)
+
+
+def _why_dropped(rule: Rule, policy: Policy) -> str:
+    if len(rule.conditions) > policy.max_conditions:
+        return f"It has more than {policy.max_conditions} conditions."
+    if kept := [condition.variable for condition in rule.conditions if not policy.shares(condition.variable)]:
+        return f"This site does not share the column {kept[0]}."
+    return f"It, or a name in it, rests on fewer than {policy.cohort} of this site's rows."

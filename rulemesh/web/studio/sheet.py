@@ -1,0 +1,175 @@
+"""A table as the studio uses it: the rows that have a class, split into training and held-out rows."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rulemesh.contents.base import MOST_CLASSES
+from rulemesh.errors import TableError
+from rulemesh.fuzzy.columns import Categories, Column, Flags, Floats, Ints, Numbers
+from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable, Vocabulary, match_labels
+from rulemesh.guard.policy import Policy
+from rulemesh.tables.table import Table
+
+COHORT = Policy().cohort
+"""No name, breakpoint or rule in a saved model rests on fewer rows."""
+MOST_DRAWN = 50_000
+MOST_CATEGORIES = 40
+_TAIL = 0.03
+
+
+def round_step(at_most: float) -> float:
+    """The largest of 1, 2 and 5 times a power of ten that does not exceed `at_most`."""
+    power = 10.0 ** math.floor(math.log10(at_most))
+    return power * next((factor for factor in (5, 2) if factor * power <= at_most), 1)
+
+
+def on_grid(value: float, step: float) -> float:
+    return float(f"{round(value / step) * step:.14g}") + 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Where a column's numbers lie. The extremes are single people's values: they are drawn, and never saved."""
+
+    least: float
+    most: float
+    mean: float
+    deviation: float
+    usual: Floats
+    """Evenly spaced quantiles, which leave a cohort of rows beyond each end."""
+    whole: bool
+
+    @classmethod
+    def of(cls, column: Numbers) -> "Spread | None":
+        values = np.sort(column.values[column.known()].astype(np.float64))
+        if len(values) < 2 * COHORT:
+            return None
+        for tail in (max(COHORT - 1, int(len(values) * _TAIL)), COHORT - 1):
+            usual = np.quantile(values[tail:-tail], np.linspace(0, 1, 49))
+            if usual[-1] - usual[0] > 1e-11 * abs(usual[0]):
+                whole = bool((values == np.rint(values)).all())
+                return cls(float(values[0]), float(values[-1]), float(values.mean()), float(values.std()), usual, whole)
+        return None
+
+    @property
+    def width(self) -> float:
+        return float(self.usual[-1] - self.usual[0])
+
+    @property
+    def step(self) -> float:
+        """Breakpoints lie on multiples of this."""
+        step = round_step(self.width / 40)
+        return max(step, 1) if self.whole and self.width > 10 else step
+
+    def anchors(self, count: int) -> tuple[float, ...]:
+        """Halfway between quantiles and even spacing: near the rows, yet apart however skewed the column is."""
+        levels = np.linspace(0, 1, count)
+        blend = (np.quantile(self.usual, levels) + self.usual[0] + levels * self.width) / 2
+        steps = [round_step(self.width / parts) for parts in (10, 20, 50)]
+        for step in [max(step, 1) for step in steps if self.whole] + steps:
+            # The ends are rounded inwards, so that neither can fall on a lone minimum or maximum.
+            low, high = math.ceil(blend[0] / step - 1e-6) * step, math.floor(blend[-1] / step + 1e-6) * step
+            rounded = tuple(on_grid(point, step) for point in (low, *blend[1:-1], high))
+            if all(np.diff(rounded) > 0):
+                break
+        return rounded
+
+
+def common_labels(column: Categories, most: int) -> tuple[str, ...]:
+    """The commonest labels that a cohort of rows share, in alphabetical order."""
+    counts = np.bincount(column.codes[column.known()], minlength=len(column.labels))
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    return tuple(sorted((column.labels[at] for at in commonest if counts[at] >= COHORT), key=str.casefold))
+
+
+def _fingerprints(table: Table) -> Ints:
+    """A number for each row that its cells fix, wherever it stands. Equal rows get different ones."""
+    frame = pd.DataFrame(
+        {
+            key: column.values if isinstance(column, Numbers) else np.array([*column.labels, ""], object)[column.codes]
+            for key, column in sorted(table.columns.items())
+        }
+    )
+    cells = pd.util.hash_pandas_object(frame, index=False)
+    prints: Ints = pd.util.hash_array(cells.to_numpy() + cells.groupby(cells).cumcount().to_numpy(np.uint64))
+    return prints
+
+
+def _held_out(prints: Ints, classes: Ints, share: float) -> Flags:
+    """The same share of each class. Sorting the file or adding rows to it moves hardly any row across."""
+    order = np.lexsort((prints, classes))
+    sizes = np.bincount(classes)
+    ranks = np.argsort(order) - (np.cumsum(sizes) - sizes)[classes]
+    held: Flags = ranks < np.floor(sizes * share)[classes]
+    return held
+
+
+class Sheet:
+    def __init__(self, table: Table, target: str, held_out: float = 0.25) -> None:
+        classes = table.column(target).as_categories()
+        self.source, self.target = table.source, classes.name
+        self.classes = _classes(classes, table.source)
+        self.places: Ints = np.flatnonzero(classes.known())
+        """Each row's place in the file."""
+        self.unlabelled = len(table) - len(self.places)
+        self.table = table.take(self.places)
+        prints = _fingerprints(self.table)
+        self.digest = hashlib.sha256(prints.tobytes() + repr(held_out).encode()).hexdigest()[:16]
+        self.held_out = _held_out(prints, classes.codes[self.places], held_out)
+        training = np.flatnonzero(~self.held_out)
+        self.drawn: Ints = np.sort(np.random.default_rng(0).permutation(training)[:MOST_DRAWN])
+        """Held-out rows are never shown, so that the eye cannot learn from them."""
+        self.spreads: dict[str, Spread] = {}
+        self.categories: dict[str, tuple[str, ...]] = {}
+        self.left_out = dict(table.left_out)
+        self.columns: dict[str, Column] = {}
+        """Those that rules can be built on, under their `column_key`."""
+        for key, column in self.table.columns.items():
+            if key != column_key(self.target):
+                self._admit(key, column)
+        if not self.columns:
+            raise TableError(f"{table.source} has no column to build rules on: each is empty, constant or left out.")
+        self._encoded: dict[tuple[str, tuple[str, ...] | None], Floats] = {}
+        self._labels: dict[tuple[str, ...], Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def _admit(self, key: str, column: Column) -> None:
+        if isinstance(column, Numbers) and (spread := Spread.of(column)):
+            self.spreads[key], self.columns[key] = spread, column
+        elif isinstance(column, Categories) and (labels := common_labels(column, MOST_CATEGORIES)):
+            self.categories[key], self.columns[key] = labels, column
+        else:
+            self.left_out[column.name] = "is empty or constant, or its values are too rare"
+
+    def labels(self, classes: tuple[str, ...]) -> Ints:
+        """Each row's place in `classes`; negative for a row of another class."""
+        if classes not in self._labels:
+            self._labels[classes] = match_labels(self.table.column(self.target), classes)
+        return self._labels[classes]
+
+    def values(self, variable: Variable) -> Floats:
+        """What `Vocabulary.encode` gives for one variable. Raises `TableError` for text where numbers are expected."""
+        key = column_key(variable.name), variable.categories if isinstance(variable, CategoryVariable) else None
+        if key not in self._encoded:
+            self._encoded[key] = Vocabulary(variables=(variable,)).encode(self.table.columns)[0]
+        return self._encoded[key]
+
+    def encode(self, vocabulary: Vocabulary, rows: Ints | slice = slice(None)) -> Floats:
+        lines = [self.values(variable)[rows] for variable in vocabulary.variables]
+        return np.array(lines) if lines else np.empty((0, len(self.places[rows])))
+
+
+def _classes(column: Categories, source: str) -> tuple[str, ...]:
+    if len(column.labels) > MOST_CLASSES:
+        raise TableError(f"{column.name!r} has more than {MOST_CLASSES} values in {source}. Is it the right target?")
+    classes = common_labels(column, MOST_CLASSES)
+    if len(classes) < 2:
+        raise TableError(f"{source} needs two classes of {column.name!r} with at least {COHORT} rows each.")
+    return classes

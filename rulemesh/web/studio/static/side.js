@@ -1,0 +1,83 @@
+// The panel beside the plot: the accuracies, and the tabs below them.
+
+import { fill, h } from "/shared/dom.js";
+import { percent, plural } from "/shared/format.js";
+import { meter } from "/shared/parts.js";
+import { caseTab, fillIn } from "./case.js";
+import { rowsTab } from "./rows.js";
+import { rulesTab } from "./rules.js";
+import { onChange, redrawAll } from "./state.js";
+import { openVariable, variablesTab } from "./variables.js";
+
+const TABS = { Rules: rulesTab, Variables: variablesTab, Rows: rowsTab, Case: caseTab };
+const NAMES = Object.keys(TABS);
+
+const scores = h("section.card.scores", { "aria-label": "Accuracy" });
+const strip = h(".tabs", { role: "tablist" });
+const page = h(".tab-panel", { role: "tabpanel" });
+let current = "Rules";
+
+export const side = h("aside", scores, h("section.card.tabbed", strip, page));
+
+function showTab(name) {
+  current = name;
+  redrawAll();
+}
+
+const score = (label, figure, share, ...remark) =>
+  h(
+    ".score",
+    h("h3", label),
+    h("strong", { "data-figure": figure }, percent(share)),
+    meter(share ?? 0),
+    h("small", remark),
+  );
+
+function tab(name, at, { rules }) {
+  const onkeydown = ({ key }) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (!by) return;
+    showTab(NAMES.at((at + by) % NAMES.length));
+    strip.querySelector('[aria-selected="true"]').focus();
+  };
+  const chosen = name === current;
+  return h(
+    "button",
+    {
+      role: "tab",
+      "aria-selected": chosen,
+      tabindex: chosen ? 0 : -1,
+      "data-key": name,
+      onclick: () => showTab(name),
+      onkeydown,
+    },
+    name,
+    name === "Rules" && rules.length > 0 && h("span.badge", rules.length),
+  );
+}
+
+onChange((view) => {
+  const { training, heldOut, trainingRows, heldOutRows, rejected } = view.scores;
+  const unanswered = rejected > 0 && view.rules.length > 0 && `, ${percent(rejected / trainingRows, 0)} unanswered`;
+  fill(
+    scores,
+    score("Training", "training", training, plural(trainingRows, "row"), unanswered),
+    score("Held out", "held-out", heldOut, heldOutRows ? `${plural(heldOutRows, "row")}, never drawn` : "no rows"),
+  );
+  fill(
+    strip,
+    NAMES.map((name, at) => tab(name, at, view)),
+  );
+  if (page.firstChild !== TABS[current].element) fill(page, TABS[current].element);
+  TABS[current].draw(view);
+});
+
+addEventListener("showtab", ({ detail }) => showTab(detail));
+addEventListener("showvariable", ({ detail }) => {
+  current = "Variables";
+  openVariable(detail);
+});
+addEventListener("trycase", ({ detail }) => {
+  fillIn(detail);
+  showTab("Case");
+});

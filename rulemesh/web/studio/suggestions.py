@@ -1,0 +1,198 @@
+"""The best next steps. A beam search makes a short list, and each entry is then tried as a real edit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulemesh.fuzzy.columns import Floats, Ints
+from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.logics import conjoin
+from rulemesh.fuzzy.measures import measure
+from rulemesh.fuzzy.memberships import Memberships
+from rulemesh.fuzzy.names import number_text
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.guard.policy import Policy
+from rulemesh.learners.drafts import cohorts
+from rulemesh.web.studio.assessment import Assessment
+from rulemesh.web.studio.axes import Axis, handles, offered
+from rulemesh.web.studio.axis_edits import MoveBreakpoint
+from rulemesh.web.studio.rule_edits import Activate, AddRule, Delete, Drop, Edit, Enable, Pick, applied
+from rulemesh.web.studio.sheet import COHORT
+from rulemesh.web.studio.work import MOST_RULES, is_drawable
+
+_LONGEST = Policy().max_conditions
+"""A longer rule could not be published."""
+_CELLS = 2_000_000
+"""Conditions times rows in the search, which takes a sample of the rows to stay within it."""
+_BEAM = 4
+_SHORT_LIST = 5
+_MOST_TRIALS = 36
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    title: str
+    edits: tuple[Edit, ...]
+    outcome: Assessment
+    rule: int | None
+    """The rule that it makes or changes."""
+    worth: float
+    """The training rows that it gains, less a price for the reading that it adds."""
+
+
+def suggest(now: Assessment) -> list[Suggestion]:
+    """The best of each kind that is worth its price, best first. Held-out rows have no say."""
+    kinds = [_new_rules(now), _refinements(now), _moves(now), _cuts(now)]
+    found = []
+    for trials, most in zip(kinds, (2, 1, 1, 1), strict=True):
+        tried = sorted((_tried(now, *trial) for trial in trials), key=lambda suggestion: -suggestion.worth)
+        found += [suggestion for suggestion in tried[:most] if suggestion.worth > 0]
+    return sorted(found, key=lambda suggestion: -suggestion.worth)
+
+
+Trials = Iterator[tuple[str, tuple[Edit, ...]]]
+
+
+def _tried(now: Assessment, title: str, edits: tuple[Edit, ...]) -> Suggestion:
+    outcome = Assessment(applied(edits, now.work, now.sheet), now.sheet)
+    price = _price(now)
+    worth = outcome.hits - now.hits - price * (_size(outcome) - _size(now) or 0.5)
+    rule = edits[0].rule if isinstance(edits[0], Drop) else outcome.work.active
+    return Suggestion(title, edits, outcome, None if isinstance(edits[0], MoveBreakpoint | Delete) else rule, worth)
+
+
+def _size(assessment: Assessment) -> int:
+    return sum(1 + len(standing.sketch.conditions) for standing in assessment.counting)
+
+
+def _price(now: Assessment) -> float:
+    """In rows, of a rule or a condition. It grows as chance gains do, with the root of the number of rows."""
+    return float(np.sqrt(np.count_nonzero(now.training))) / 20
+
+
+def _reads_well(axis: Axis, key: str) -> bool:
+    """ "Is known" would win as a catch-all and mislead the reader, and "not female" is a poor way to say "male"."""
+    if key.startswith("!"):
+        return len(getattr(axis.variable, "categories", ())) > 2
+    return key != "known" and (key != "missing" or axis.variable.sometimes_missing)
+
+
+class _Search:
+    """Scores antecedents as additions to a rule set, on a sample of the training rows."""
+
+    def __init__(self, rest: Assessment, held: tuple[Condition, ...] = ()) -> None:
+        work, sheet = rest.work, rest.sheet
+        names = {condition.variable for condition in held}
+        axes = [axis for axis in work.axes if is_drawable(axis, sheet) and (not axis.hidden or axis.name in names)]
+        terms = [
+            (axis, key, term)
+            for axis in axes
+            for key, term in offered(axis).items()
+            if _reads_well(axis, key) or Condition(variable=axis.name, term=term) in held
+        ]
+        self.picks = [Pick(variable=axis.name, term=key) for axis, key, _ in terms]
+        self.conditions = [Condition(variable=axis.name, term=term) for axis, _, term in terms]
+        rows = np.flatnonzero(rest.training)
+        rows = np.random.default_rng(len(work.rules)).permutation(rows)[: max(_CELLS // (len(terms) + 1), 1000)]
+        vocabulary = work.vocabulary({axis.name for axis in axes})
+        memberships = Memberships(vocabulary, self.conditions)
+        self._variables = memberships.variables
+        self._degrees = memberships(sheet.encode(vocabulary, rows).astype(np.float32))
+        self._work, self._labels, self._right = work, rest.labels[rows], rest.right[rows]
+        self._truth = (self._labels[:, None] == np.arange(len(work.classes))).astype(np.float32)
+        self._top = rest.strengths[:, rows].max(axis=0, initial=0).astype(np.float32)
+        self._price = _price(rest) * len(rows) / max(np.count_nonzero(rest.training), 1)
+        predictor = Predictor(rest.model)
+        shares = predictor.decide_encoded(sheet.encode(predictor.vocabulary, rows)).probabilities.T
+        if work.inference == "winner":
+            shares = np.where(self._right[:, None], self._truth, shares)
+        self._residuals = (self._truth - shares).astype(np.float32)
+
+    def extensions(self, parent: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """For the parent with each condition added: its gain as it stands, and its promise as a parent in turn."""
+        count = len(self.conditions)
+        places: Ints = np.column_stack([np.arange(count), np.tile(np.array(parent, np.intp), (count, 1))])
+        firing = conjoin(self._degrees, places, self._work.logic)
+        promise = np.maximum(firing @ self._residuals, 0).max(axis=1) ** 2 / (np.einsum("ij,ij->i", firing, firing) + 4)
+        gain = promise
+        if self._work.inference == "winner":
+            measures = measure(firing, self._labels, len(self._work.classes))
+            takes = firing * measures.certainty[:, None].astype(np.float32) > self._top
+            gains = takes.astype(np.float32) @ (self._truth - self._right[:, None])
+            gain = gains[np.arange(count), measures.consequents] + promise / 10
+        barred = np.isin(self._variables, self._variables[list(parent)]) | (cohorts(firing) < COHORT)
+        return np.where(barred, -np.inf, gain - self._price * len(parent)), np.where(barred, -np.inf, promise)
+
+    def best_rules(self) -> list[tuple[int, ...]]:
+        gains: dict[tuple[int, ...], float] = {}
+        parents: list[tuple[int, ...]] = [()]
+        for _ in range(_LONGEST):
+            level: tuple[dict[tuple[int, ...], float], ...] = ({}, {})
+            for parent in parents:
+                for found, scores in zip(level, self.extensions(parent), strict=True):
+                    found.update({tuple(sorted((*parent, at))): scores[at] for at in _highest(scores, _BEAM)})
+            gains |= level[0]
+            parents = list(dict.fromkeys(rule for found in level for rule in _best(found, _BEAM)))
+        shortest = [rule for rule in _best(gains, len(gains)) if len(rule) == 1][:2]
+        return list(dict.fromkeys(_best(gains, _SHORT_LIST) + shortest))
+
+
+def _highest(scores: Floats, count: int) -> list[int]:
+    return [int(at) for at in np.argsort(-scores, kind="stable")[:count] if np.isfinite(scores[at])]
+
+
+def _best(scores: dict[tuple[int, ...], float], count: int) -> list[tuple[int, ...]]:
+    return sorted(scores, key=lambda rule: -scores[rule])[:count]
+
+
+def _has_axes(now: Assessment) -> bool:
+    return now.training.any() and any(is_drawable(axis, now.sheet) and not axis.hidden for axis in now.work.axes)
+
+
+def _new_rules(now: Assessment) -> Trials:
+    if _has_axes(now) and len(now.work.rules) < MOST_RULES:
+        search = _Search(now)
+        for rule in search.best_rules():
+            yield "Add a rule", (AddRule(), *(search.picks[at] for at in rule))
+
+
+def _refinements(now: Assessment) -> Trials:
+    """One more condition for the active rule."""
+    active = next((own.sketch for own in now.counting if own.sketch.number == now.work.active), None)
+    if active is None or not _has_axes(now) or len(active.conditions) >= _LONGEST:
+        return
+    rest = Enable(rule=active.number, enabled=False).apply(now.work, now.sheet)
+    search = _Search(Assessment(rest, now.sheet), active.conditions)
+    if not set(active.conditions) <= set(search.conditions):
+        return
+    gains, _ = search.extensions(tuple(map(search.conditions.index, active.conditions)))
+    for at in _highest(gains, _SHORT_LIST):
+        yield f"Add a condition to rule {active.number}", (Activate(rule=active.number), search.picks[at])
+
+
+def _moves(now: Assessment) -> Trials:
+    """The breakpoints of the active rule come first, and then those of the newest rules."""
+    rules = sorted(
+        (own.sketch for own in now.counting), key=lambda rule: (rule.number != now.work.active, -rule.number)
+    )
+    points = dict.fromkeys((c.variable, point) for rule in rules for c in rule.conditions for point in handles(c.term))
+    for name, old in list(points)[: _MOST_TRIALS // 4]:
+        if spread := now.sheet.spreads.get(now.work.axis(name).key):
+            for steps in (-5, -2, 2, 5):
+                move = MoveBreakpoint(variable=name, old=old, new=old + steps * spread.step)
+                before, after = (
+                    {point for term in offered(work.axis(name)).values() for point in handles(term)}
+                    for work in (now.work, move.apply(now.work, now.sheet))
+                )
+                for new in after - before:
+                    yield f"Move a breakpoint of {name} from {number_text(old)} to {number_text(new)}", (move,)
+
+
+def _cuts(now: Assessment) -> Trials:
+    """The rules that win fewest rows are the likeliest to be spare."""
+    rules = sorted((own.sketch for own in now.counting), key=lambda rule: int((now.winners == rule.number).sum()))
+    for rule in rules[: _MOST_TRIALS // 4]:
+        yield f"Delete rule {rule.number}", (Delete(rule=rule.number),)
+        for at in range(len(rule.conditions) if len(rule.conditions) > 1 else 0):
+            yield f"Shorten rule {rule.number}", (Drop(rule=rule.number, condition=at),)

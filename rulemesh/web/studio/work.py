@@ -1,0 +1,113 @@
+"""Everything that a person has built, as one immutable value; and how it is fitted to a table."""
+
+from typing import Literal, Self
+
+from pydantic import Field
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.frozen import Frozen, Name
+from rulemesh.fuzzy.logics import Logic
+from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.terms import Category
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabulary
+from rulemesh.web.studio.axes import Axis, partitioned
+from rulemesh.web.studio.sheet import Sheet
+
+MOST_RULES = 500
+MOST_CONDITIONS = 20
+_FIRST_TERMS = 3
+
+
+class Sketch(Frozen):
+    """A rule in the making. Its consequent and weight follow from the training rows."""
+
+    number: int
+    conditions: tuple[Condition, ...] = ()
+    enabled: bool = True
+    stated: tuple[Name, float] | None = None
+    """The consequent and weight that an opened model gave it. They hold until what it says is edited."""
+
+
+class Work(Frozen):
+    target: Name
+    classes: tuple[Name, ...]
+    axes: tuple[Axis, ...]
+    """In the order in which they are drawn."""
+    rules: tuple[Sketch, ...] = ()
+    active: int | None = None
+    """The number of the rule that a click on a term edits."""
+    logic: Logic = "product"
+    inference: Literal["vote", "winner"] = "winner"
+    defaults: dict[Name, float] = Field(default_factory=dict)
+    threshold: tuple[Name, float] | None = None
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def axis(self, name: str) -> Axis:
+        for axis in self.axes:
+            if axis.key == column_key(name):
+                return axis
+        raise InputError(f"There is no variable {name!r}.")
+
+    def rule(self, number: int) -> Sketch:
+        for rule in self.rules:
+            if rule.number == number:
+                return rule
+        raise InputError(f"There is no rule {number}.")
+
+    def with_rule(self, rule: Sketch) -> Self:
+        return self.but(rules=tuple(rule if own.number == rule.number else own for own in self.rules))
+
+    def vocabulary(self, names: set[str]) -> Vocabulary:
+        return Vocabulary(variables=tuple(axis.variable for axis in self.axes if axis.name in names))
+
+
+def empty_work(sheet: Sheet) -> Work:
+    return Work(target=sheet.target, classes=sheet.classes, axes=tuple(_new_axis(sheet, key) for key in sheet.columns))
+
+
+def _new_axis(sheet: Sheet, key: str) -> Axis:
+    column = sheet.columns[key]
+    gaps = not column.known().all()
+    if key in sheet.categories:
+        return Axis(
+            variable=CategoryVariable(name=column.name, categories=sheet.categories[key], sometimes_missing=gaps)
+        )
+    spread = sheet.spreads[key]
+    anchors = spread.anchors(2 if spread.whole and spread.width == 1 else _FIRST_TERMS)
+    return partitioned(Axis(variable=NumberVariable(name=column.name, sometimes_missing=gaps)), anchors, "triangle")
+
+
+def is_drawable(axis: Axis, sheet: Sheet) -> bool:
+    """Whether the table has this variable, as a column of the same kind."""
+    return axis.key in (sheet.spreads if isinstance(axis.variable, NumberVariable) else sheet.categories)
+
+
+def fitted(work: Work, sheet: Sheet) -> Work:
+    """The work on a table that it was not made for. No rule is removed: one that cannot work any more says so."""
+    used = {condition.variable for rule in work.rules for condition in rule.conditions}
+    kept = [_fitted_axis(axis, work, sheet) for axis in work.axes if is_drawable(axis, sheet) or axis.name in used]
+    known = {axis.key for axis in kept}
+    added = [_new_axis(sheet, key) for key in sheet.columns if key not in known]
+    classes = work.classes
+    if work.inference == "winner" and not work.threshold:  # in a vote, one more class would change the answers
+        classes = _respelled(sheet.classes, classes, {rule.stated[0] for rule in work.rules if rule.stated})
+    return work.but(axes=(*kept, *added), classes=classes)
+
+
+def _fitted_axis(axis: Axis, work: Work, sheet: Sheet) -> Axis:
+    if not (isinstance(axis.variable, CategoryVariable) and axis.key in sheet.categories):
+        return axis
+    stated = [c.term for rule in work.rules if rule.stated for c in rule.conditions if c.variable == axis.name]
+    named = {term.category for term in stated if isinstance(term, Category)}
+    categories = _respelled(sheet.categories[axis.key], axis.variable.categories, named)
+    return axis.model_copy(update={"variable": axis.variable.model_copy(update={"categories": categories})})
+
+
+def _respelled(common: tuple[str, ...], before: tuple[str, ...], named: set[str]) -> tuple[str, ...]:
+    """The table's common labels, spelled as they were before; then the others that an opened model names."""
+    spelling = {label_key(label): label for label in before}
+    labels = tuple(spelling.get(label_key(label), label) for label in common)
+    return (*labels, *sorted(named - set(labels)))

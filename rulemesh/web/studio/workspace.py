@@ -1,0 +1,125 @@
+"""One table, the work on it and the history of that work."""
+
+import itertools
+import re
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import column_key
+from rulemesh.web.studio.assessment import Assessment
+from rulemesh.web.studio.axis_edits import (
+    Hide,
+    MoveBreakpoint,
+    RenameTerm,
+    Reorder,
+    SetGranularity,
+    SetScale,
+    SetShape,
+    SortAxes,
+)
+from rulemesh.web.studio.history import History, Step
+from rulemesh.web.studio.opening import opened
+from rulemesh.web.studio.rule_edits import (
+    Activate,
+    AddRule,
+    Delete,
+    Drop,
+    Edit,
+    Enable,
+    Pick,
+    Repair,
+    SetLogic,
+    StartAfresh,
+    UseWinner,
+    applied,
+)
+from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.work import Work, empty_work, fitted
+
+_RuleEdit: TypeAlias = AddRule | Activate | Enable | Delete | Pick | Drop | Repair | SetLogic | UseWinner | StartAfresh
+_AxisEdit: TypeAlias = SetGranularity | SetShape | MoveBreakpoint | RenameTerm | SetScale | Hide | Reorder | SortAxes
+AnyEdit: TypeAlias = Annotated[_RuleEdit | _AxisEdit, Field(discriminator="kind")]
+
+
+class AnotherTable(InputError):
+    """The work file belongs to a table with other columns, or to another target."""
+
+
+class Workspace:
+    def __init__(self, sheet: Sheet, path: Path | None = None) -> None:
+        self.sheet, self.history = sheet, History(path)
+        try:
+            last = self.history.current()
+            if last and not _belongs(last, sheet):
+                raise AnotherTable(f"{path} holds work on another table or target. Name another file with --work.")
+            self.table_changed = bool(last and last.sheet != sheet.digest and last.work.rules)
+            self._become(fitted(last.work, sheet) if last else empty_work(sheet))
+            if last is None:
+                self.history.record("start", Step(self.now.work, sheet.digest))
+        except BaseException:
+            self.history.close()
+            raise
+
+    @classmethod
+    def beside(cls, sheet: Sheet, table: Path) -> "Workspace":
+        """Its file lies next to the table. If another table once had that name, its work is left as it is."""
+        stem = f"{table.name}.{re.sub(r'[^a-z0-9_]', '', column_key(sheet.target))[:40] or 'target'}"
+        for number in itertools.count(1):
+            try:
+                return cls(sheet, table.with_name(f"{stem}{f'-{number}' if number > 1 else ''}.studio"))
+            except AnotherTable:
+                continue
+        raise AssertionError
+
+    def _become(self, work: Work | Assessment) -> None:
+        self.now = work if isinstance(work, Assessment) else Assessment(work, self.sheet)
+        self.revision = secrets.token_hex(4)
+        """Tells a tab that another one has changed the work."""
+
+    def trial(self, edits: Sequence[Edit]) -> Assessment:
+        """What the edits would lead to. Nothing is changed."""
+        return Assessment(applied(edits, self.now.work, self.sheet), self.sheet)
+
+    def edit(self, *edits: Edit) -> None:
+        """Several edits make one step."""
+        self._commit(next(filter(None, (edit.name() for edit in edits)), None), self.trial(edits))
+
+    def open(self, model: Model, member: str | None = None) -> None:
+        self._commit("open a model", Assessment(opened(model, self.sheet, member), self.sheet))
+
+    def _commit(self, name: str | None, outcome: Assessment) -> None:
+        if outcome.work != self.now.work:
+            self.history.record(name, Step(outcome.work, self.sheet.digest))
+            self._become(outcome)
+
+    def undo(self) -> None:
+        self.history.undo()
+        self._restore()
+
+    def redo(self) -> None:
+        self.history.redo()
+        self._restore()
+
+    def _restore(self) -> None:
+        step = self.history.current()
+        assert step is not None
+        self._become(fitted(step.work, self.sheet))
+
+    def close(self) -> None:
+        self.history.close()
+
+
+def _belongs(step: Step, sheet: Sheet) -> bool:
+    """A table may gain and lose rows and a few columns, and still be the one that the work was made for."""
+    work = step.work
+    before, now = {axis.key for axis in work.axes}, set(sheet.columns)
+    same_columns = len(before & now) * 2 > max(len(before), len(now))
+    same_classes = bool((sheet.labels(work.classes) >= 0).any())
+    same_table = step.sheet == sheet.digest or (same_columns and same_classes)
+    return same_table and column_key(work.target) == column_key(sheet.target)
