@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, model_validator
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.frozen import Frozen, first_fault
 from rulemesh.fuzzy.logics import Logic
+from rulemesh.fuzzy.measures import Certainty, Ranking
 
 Learner: TypeAlias = Literal["consensus", "evolutive", "ldc"]
 Combine: TypeAlias = Literal["winner", "majority", "weighted", "merged"]
@@ -22,9 +23,9 @@ class Options(Frozen):
     max_conditions: int = Field(3, ge=1, le=6)
     balanced: bool = False
     """Give each class the same total weight, however rare it is."""
-    ranking: Literal["confidence", "support", "product"] = "product"
+    ranking: Ranking = "product"
     """How the evolutive learner ranks its candidates within a class."""
-    certainty: Literal["I", "II", "III", "IV"] = "III"
+    certainty: Certainty = "III"
     """The evolutive learner's certainty factor."""
     seed: int = Field(0, ge=0, lt=2**32)
 

@@ -1,0 +1,1 @@
+"""Committees: each site offers its own rule set, and the mediator combines them."""

@@ -1,0 +1,60 @@
+"""The mediator's half: ask every site for its own rule set, and seat them in a committee or merge them."""
+
+from rulemesh.contents.agreement import Agreement
+from rulemesh.contents.answers import Offer
+from rulemesh.contents.committee import Mine
+from rulemesh.contents.rounds import Progress
+from rulemesh.contents.task import Task
+from rulemesh.errors import TaskError
+from rulemesh.fuzzy.model import Alternative, Member, Model, Provenance
+from rulemesh.learners.committee.checks import speaks_the_vocabulary
+from rulemesh.learners.committee.merging import merge
+from rulemesh.learners.plans import Federation, Plan
+
+
+def form_committee(task: Task, federation: Federation, agreement: Agreement) -> Plan[Model]:
+    combine = task.options.combine or "weighted"
+    alone = sum(seat.rows > 0 for seat in federation.seats.values()) == 1
+    yield Progress(stage="learning", message="Each site mines its own rows")
+    answers: dict[str, Offer] = yield Mine(alone=alone)
+    offers = {site: offer for site, offer in answers.items() if federation.seats[site].rows}
+    members: list[Member] = []
+    front: list[Alternative] = []
+    notes: list[str] = []
+    for site, offer in offers.items():
+        if fault := _fault(offer, agreement, must_vote=combine != "merged" and not alone):
+            notes.append(f"{site} has no rules in the model: {fault}.")
+            yield Progress(stage="learning", message=notes[-1], warning=True)
+            continue
+        members.append(Member(rule_set=offer.rule_set, site=site, weight=1 if alone else federation.seats[site].rows))
+        front += [point.model_copy(update={"site": site}) for point in offer.front]
+        rules = tuple(rule for member in members for rule in member.rule_set.rules)
+        yield Progress(stage="learning", message=f"Rules from {site}: {len(offer.rule_set.rules)}", rules=rules)
+    if not members:
+        raise TaskError("\n  ".join(["No site has a rule to offer.", *notes]))
+    if combine == "merged" and not alone:
+        # An offer does not say what it spent, and the first question for sums must already keep within the allowance.
+        federation.spent += max(len(member.rule_set.rules) for member in members)
+        members, front = [Member(rule_set=(yield from merge(members, task.options, federation, agreement)))], []
+    return Model(
+        target=task.target,
+        classes=agreement.classes,
+        vocabulary=agreement.vocabulary,
+        members=tuple(members),
+        combine=combine if combine != "merged" and len(members) > 1 else None,
+        front=tuple(front),
+        provenance=Provenance(notes=tuple(notes)),
+    )
+
+
+def _fault(offer: Offer, agreement: Agreement, must_vote: bool) -> str | None:
+    """Why an offer cannot be used. One such offer does not end the task."""
+    rule_set = offer.rule_set
+    if not any(rule.weight for rule in rule_set.rules):
+        return "it has no rule that enough of its rows support"
+    for each in (rule_set, *(point.rule_set for point in offer.front)):
+        if must_vote and (each.inference != "winner" or any(rule.weight > 1 for rule in each.rules)):
+            return "its weights are not certainty factors, so they cannot be compared with the other sites'"
+        if not speaks_the_vocabulary(each, agreement.vocabulary, agreement.classes):
+            return "its rules name a column, term or class that the task does not have"
+    return None
