@@ -58,7 +58,7 @@ class _Learners:
 
     @cached_property
     def _scoring(self) -> ScoringSite:
-        return ScoringSite(self.training, self.held_out, self._options, self._rows.limits)
+        return ScoringSite(self.held_out, self._rows.limits)
 
     def answer(self, question: SiteQuestion) -> Draft:
         if isinstance(question, Count):

@@ -1,7 +1,6 @@
 """A site's half of scoring: tallies of how a model does on the held-out rows."""
 
 from rulemesh.contents.evaluation import Score, ScoringQuestion
-from rulemesh.contents.options import Options
 from rulemesh.contents.task import Limits
 from rulemesh.learners.drafts import Draft, OwnDraft, SumsDraft
 from rulemesh.learners.rows import Sample
@@ -9,7 +8,7 @@ from rulemesh.learners.scoring.tallies import ScoredRows
 
 
 class ScoringSite:
-    def __init__(self, training: Sample, held_out: Sample, options: Options, limits: Limits) -> None:
+    def __init__(self, held_out: Sample, limits: Limits) -> None:
         self._held_out, self._cohort = held_out, limits.cohort
 
     def answer(self, question: ScoringQuestion) -> Draft:
