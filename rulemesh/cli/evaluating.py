@@ -36,7 +36,7 @@ def of_model(name: str, files: Sequence[Path], positive: str | None, **given: An
     for table in () if given["allow_absent"] else tables.values():
         need_columns(model, table)
     if len(tables) == 1:
-        evidence = exact_evidence(model, *tables.values(), basis=basis_at(model, list(tables)))
+        evidence = exact_evidence(model, next(iter(tables.values())), basis_at(model, list(tables)))
     elif tables:
         notes = tuple(note for table in tables.values() for note in labelled_rows(model, table).notes)
         evidence = evidence_at(local_sites(tables), model, task)
@@ -110,8 +110,8 @@ def _standing(config: Path, show: Callable[[Progress], None]) -> Iterator[Sites]
 
 
 def _run(client: "Client", task: Task, on_progress: Callable[[Progress], None]) -> Result:
-    """One task of a series is of no use alone, so it does not outlive the command."""
-    state = client.submit(task)
+    """One task of a series is of no use alone, so neither it nor its model outlives the command."""
+    state = client.submit(task, keep=task.purpose == "evaluate")
     try:
         return client.follow(state.id, on_progress)
     except KeyboardInterrupt:

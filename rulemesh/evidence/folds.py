@@ -84,7 +84,7 @@ def _joined_calibration(points: Sequence[CalibrationPoint]) -> tuple[Calibration
     return tuple(
         CalibrationPoint(
             predicted=round(float(np.average(predicted[bands == band], weights=rows[bands == band])), 4),
-            observed=average([points[at].observed for at in np.flatnonzero(bands == band)], by_rows=True),
+            observed=average([points[at].observed for at in np.flatnonzero(bands == band).tolist()], by_rows=True),
         )
         for band in np.unique(bands)
     )

@@ -117,7 +117,7 @@ def sheets(evaluation: Evaluation, positive: str | None) -> list[Sheet]:
 def rule_cells(evaluation: Evaluation) -> list[tuple[Cell, Cell]]:
     """Each rule's support and confidence."""
     measured = evaluation.evidence.rules or [None] * len(evaluation.model.rules)
-    return [(cell(rule and rule.support), cell(rule and rule.confidence)) for rule in measured]
+    return [(cell(rule.support), cell(rule.confidence)) if rule else (cell(None), cell(None)) for rule in measured]
 
 
 def rule_remarks(evaluation: Evaluation) -> list[str]:

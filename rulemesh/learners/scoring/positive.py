@@ -2,7 +2,6 @@
 
 from rulemesh.contents.evaluation import Scores
 from rulemesh.errors import InputError
-from rulemesh.fuzzy.changes import with_threshold as with_threshold
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import label_key
 
