@@ -46,9 +46,9 @@ def label_of(content: Content) -> str:
         case Reason(text=text):
             return text[:1].upper() + text[1:LONGEST_LABEL]
         case Access(step=step):
-            return f"Access to {step}"
+            return f"Asks for access, to {step}"
         case Grant(step=step):
-            return f"May {step}"
+            return f"Access granted, to {step}"
         case Report(step=step):
             return f"Reports on its access to {step}"
         case Look(at=at):

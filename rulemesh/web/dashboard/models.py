@@ -8,8 +8,7 @@ from aiohttp import web
 
 from rulemesh.behaviours.desk import Desk
 from rulemesh.contents.evaluation import BASES, Evidence
-from rulemesh.contents.service import Submit, TaskState
-from rulemesh.contents.task import Task
+from rulemesh.contents.service import TaskState
 from rulemesh.errors import InputError
 from rulemesh.evidence.plots import calibration_plot, front_plot, membership_plots, roc_plot
 from rulemesh.fuzzy.files import to_json
@@ -21,7 +20,6 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.wording import decision_words, defaults_words, headline, origin_words
 from rulemesh.learners.scoring.positive import positive_class
 from rulemesh.web.dashboard.rules import model_rules
-from rulemesh.web.dashboard.tasks import USER
 from rulemesh.web.server import answer, attachment
 
 
@@ -40,7 +38,7 @@ FORMATS = {
 }
 
 
-def _evaluation(model: Model, state: TaskState, evidence: Evidence) -> dict[str, object]:
+def evaluation(model: Model, state: TaskState, evidence: Evidence) -> dict[str, object]:
     overall, positive = evidence.overall, positive_class(model, evidence.overall)
     curves = {"ROC curve": roc_plot, "Calibration": calibration_plot}
     return {
@@ -67,7 +65,7 @@ def _described(name: str, model: Model, evaluations: list[tuple[TaskState, Evide
         "notes": model.provenance.notes,
         "memberships": list(membership_plots(model).items()),
         "front": front_plot(model.front),
-        "evaluation": best and _evaluation(model, *best),
+        "evaluation": best and evaluation(model, *best),
     }
 
 
@@ -83,12 +81,7 @@ def model_routes(desk: Desk) -> list[web.RouteDef]:
         text = await asyncio.to_thread(chosen.write, desk.model(name))
         return web.Response(text=text, headers=attachment(f"{name}.{chosen.suffix}"))
 
-    async def evaluate(request: web.Request) -> web.Response:
-        model = desk.model(request.match_info["name"])
-        return answer(desk.submit(Submit(task=Task(purpose="evaluate", target=model.target, model=model)), USER))
-
     return [
         web.get("/api/models/{name}", describe),
         web.get("/api/models/{name}/export", export),
-        web.post("/api/models/{name}/evaluate", evaluate),
     ]

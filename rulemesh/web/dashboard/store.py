@@ -10,6 +10,7 @@ from rulemesh.acl.address import Address
 from rulemesh.acl.envelope import Performative
 from rulemesh.acl.trace import Trace
 from rulemesh.contents.rounds import Round
+from rulemesh.contents.service import TaskState
 from rulemesh.errors import InputError
 from rulemesh.web.dashboard.labels import label_of, stage_of
 from rulemesh.web.server import as_json
@@ -84,6 +85,8 @@ class TraceStore:
                 position = positions.get(thread) or self._position(thread, trace)
                 asked = trace.content if isinstance(trace.content, Round) and trace.sender.role == "mediator" else None
                 positions[thread] = position.after(asked) if asked else position
+                if isinstance(trace.content, TaskState):
+                    self._adopt(trace)
                 self._insert(trace, thread, positions[thread], bool(asked and asked.agreement))
             self._forget()
 
@@ -91,6 +94,11 @@ class TraceStore:
         query = "SELECT stage, stage_name, round FROM messages WHERE thread = ? ORDER BY id DESC LIMIT 1"
         last = self._db.execute(query, [thread]).fetchone()
         return _Position(*last) if last else _Position(0, "recruiting" if trace.task else "", None)
+
+    def _adopt(self, reply: Trace) -> None:
+        """A task has no id until the mediator replies, so only now can its submission join it."""
+        query = "UPDATE messages SET thread = ?, stage_name = 'recruiting' WHERE thread = ? AND sender = ?"
+        self._db.execute(query, [reply.task, f"@{reply.conversation}", _key(reply.receiver)])
 
     def _insert(self, trace: Trace, thread: str, position: _Position, has_agreement: bool) -> None:
         envelope = _key(trace.sender), _key(trace.receiver), trace.performative, trace.protocol

@@ -1,13 +1,16 @@
 """The routes of the Tasks view."""
 
 import asyncio
+from itertools import groupby
 
 from aiohttp import web
 
 from rulemesh.behaviours.desk import Desk
 from rulemesh.contents.service import News, Submit
+from rulemesh.contents.task import Task
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.web.dashboard.models import evaluation
 from rulemesh.web.dashboard.reading import TraceReader
 from rulemesh.web.dashboard.rules import ShownRule, Wording, model_rules
 from rulemesh.web.server import answer, read_body
@@ -30,6 +33,13 @@ def _rules(news: News, reader: TraceReader) -> list[ShownRule]:
     return wording.rules(next((step.rules for step in reversed(news.progress) if step.rules), ()))
 
 
+def _scores(news: News) -> dict[str, object] | None:
+    """A task that learnt has its scores shown with its model instead."""
+    if news.state.purpose == "evaluate" and news.result and news.result.model and news.result.evidence:
+        return evaluation(news.result.model, news.state, news.result.evidence)
+    return None
+
+
 def _course(news: News, reader: TraceReader) -> dict[str, object]:
     # A warning, such as that a site is lost, may name a stage that the task has not reached.
     reached = [step.stage for step in news.progress if not step.warning]
@@ -39,8 +49,9 @@ def _course(news: News, reader: TraceReader) -> dict[str, object]:
         "stage": reached[-1] if reached else "recruiting",
         "rules": _rules(news, reader),
         "fits": [step.fit for step in news.progress if step.fit is not None],
-        "log": [(step.message, step.warning) for step in news.progress],
+        "log": [line for line, _ in groupby((step.message, step.warning) for step in news.progress)],
         "findings": list(map(str, news.result.findings)) if news.result else None,
+        "evaluation": _scores(news),
     }
 
 
@@ -51,6 +62,10 @@ def task_routes(desk: Desk, reader: TraceReader) -> list[web.RouteDef]:
             raise InputError("Choose at least one site.")
         return answer(desk.submit(order, USER))
 
+    async def evaluate(request: web.Request) -> web.Response:
+        model = desk.model(request.match_info["name"])
+        return answer(desk.submit(Submit(task=Task(purpose="evaluate", target=model.target, model=model)), USER))
+
     async def follow(request: web.Request) -> web.Response:
         return answer(await asyncio.to_thread(_course, desk.news(request.match_info["id"]), reader))
 
@@ -59,6 +74,7 @@ def task_routes(desk: Desk, reader: TraceReader) -> list[web.RouteDef]:
 
     return [
         web.post("/api/tasks", start),
+        web.post("/api/models/{name}/evaluate", evaluate),
         web.get("/api/tasks/{id}", follow),
         web.post("/api/tasks/{id}/cancel", cancel),
     ]

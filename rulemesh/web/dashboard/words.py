@@ -95,7 +95,7 @@ def _of_sites(content: Content, context: _Context) -> Words | None:
                 words.facts += [("Vocabulary", variables), ("Classes", ", ".join(agreement.classes))]
             return words
         case Sums():
-            masks = "under masks that cancel only in the total" if content.masked else "without masks"
+            masks = "under masks that cancel in the total" if content.masked else "without masks"
             proposed = [("Proposed rules", context.placed(content.proposals))]
             return Words(f"Blurred sums, {masks}.", [("Allowance used", content.spent)], proposed)
         case Offer(rule_set=rule_set):

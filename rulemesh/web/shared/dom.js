@@ -54,10 +54,29 @@ export function tokenValue(colour) {
 }
 
 const drawnFrom = new WeakMap();
+const putOff = new Map();
+let pressed = null;
 
-/** Fills with `draw(data)` unless the data is as it was, which spares open details, selected text and clicks. */
+/** Fills with `draw(data)` unless the data is as it was, which spares open details and selected text. */
 export function redraw(parent, data, draw) {
+  // A button that is replaced between the press and the release never gets its click.
+  if (parent.contains(pressed)) {
+    putOff.set(parent, [data, draw]);
+    return;
+  }
   const key = JSON.stringify(data);
   if (drawnFrom.get(parent) !== key) fill(parent, draw(data));
   drawnFrom.set(parent, key);
 }
+
+function release() {
+  pressed = null;
+  for (const [parent, drawing] of putOff) redraw(parent, ...drawing);
+  putOff.clear();
+}
+
+addEventListener("pointerdown", (event) => {
+  pressed = event.button === 0 ? event.target.closest("a, button, summary") : null;
+});
+addEventListener("pointerup", () => setTimeout(release));
+addEventListener("pointercancel", release);

@@ -1,6 +1,7 @@
 // How agents, tasks and rules are shown in every view.
 
 import { h } from "/shared/dom.js";
+import { count } from "/shared/format.js";
 import { badge, classChip } from "/shared/parts.js";
 
 /** An agent's key is "role:name". */
@@ -26,9 +27,14 @@ export const STAGES = {
   closing: "Closing the task",
 };
 
+export const LEARNERS = { consensus: "Consensus", evolutive: "Evolutive", ldc: "LDC" };
+
 const TONES = { waiting: "warn", running: "accent", done: "good", failed: "bad" };
 
 export const statusBadge = (task) => badge(task.status, TONES[task.status]);
+
+export const troubleBadge = (troubles) =>
+  troubles > 0 && h("span.badge.bad", { title: "Refusals and failures" }, count(troubles));
 
 export const isOver = (task) => ["done", "failed", "cancelled"].includes(task.status);
 
@@ -41,7 +47,7 @@ const condition = ({ variable, term, extent }, place) =>
     h("span.keyword", place ? "AND " : "IF "),
     `${variable} is `,
     h("b", term),
-    extent && h("small", ` (${extent})`),
+    extent && [" ", h("small", `(${extent})`)],
     " ",
   );
 

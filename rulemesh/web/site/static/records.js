@@ -10,7 +10,7 @@ const pastTask = (task) =>
     h(
       ".row",
       h(".grow", h("strong", task.target), ` for ${task.user}`),
-      badge(task.messages ? plural(task.messages, "message") : "nothing left"),
+      badge(task.messages ? plural(task.messages, "message") : "nothing sent"),
       h("small", `${moment(task.time)} · task ${task.id}`),
     ),
     task.left.length > 0 &&

@@ -12,9 +12,14 @@ const MOST_DOTS = 80;
 const QUESTIONS = new Set(["request", "cfp", "query-ref", "subscribe", "accept-proposal", "cancel"]);
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
+function absence({ role, seen }) {
+  if (role === "mediator") return "Cannot reach the XMPP server";
+  return role === "user" ? "Away" : `Down${seen ? ` since ${moment(seen)}` : ""}`;
+}
+
 function agentBox(agent) {
   const title = { mediator: "Mediator", user: agent.name }[agent.role] ?? `${capital(agent.role)} agent`;
-  const doing = agent.up ? capital(agent.doing) : `Down${agent.seen ? ` since ${moment(agent.seen)}` : ""}`;
+  const doing = agent.up ? capital(agent.doing) : absence(agent);
   const key = keyOf(agent);
   return h(
     "a.agent",
@@ -79,6 +84,7 @@ export function federationMap() {
   }
 
   function wire() {
+    if (!boxes.isConnected) return;
     const linked = agents.filter((agent) => agent.role !== "mediator");
     for (const agent of linked) paths.set(ends(agent).join("\n"), curve(ends(agent)));
     fill(
@@ -94,16 +100,18 @@ export function federationMap() {
     if (!path || dots.childElementCount > MOST_DOTS) return;
     const tone = message.trouble ? "bad" : QUESTIONS.has(message.performative) ? "accent" : "good";
     const dot = dots.appendChild(svg("circle.dot", { r: 4, class: tone, style: { "offset-path": `path("${path}")` } }));
-    const timing = { duration: FLIGHT, delay, easing: "ease-in-out", direction: outward ? "normal" : "reverse" };
+    const timing = { duration: FLIGHT, delay, direction: outward ? "normal" : "reverse" };
     dot.animate({ offsetDistance: ["0%", "100%"], opacity: [0.4, 1, 1, 1, 0.4] }, timing).onfinish = () => dot.remove();
   }
 
   return {
     element,
     show(present) {
-      agents = present;
-      redraw(boxes, agents, layout);
-      wire();
+      redraw(boxes, present, () => {
+        agents = present;
+        queueMicrotask(wire);
+        return layout(agents);
+      });
     },
     /** Sets off those messages that are new, in their order. With `missed` they are old news, and none is shown. */
     send(recent, missed) {

@@ -7,7 +7,7 @@ import { attempt, note, panel, table } from "/shared/parts.js";
 import { go, href } from "../state.js";
 import { plots } from "./plots.js";
 
-export const interval = (estimate) => `${percent(estimate.low, 0)} to ${percent(estimate.high, 0)}`;
+export const interval = (estimate) => `${Math.round(100 * estimate.low)}–${percent(estimate.high, 0)}`;
 
 export const ofClass = (scores, label) => scores?.classes.find((one) => one.label === label);
 

@@ -8,5 +8,5 @@ const parse = (markup) => new DOMParser().parseFromString(markup, "image/svg+xml
 export const plots = (drawn) =>
   h(
     ".plots.card-body",
-    drawn.map(([caption, markup]) => h("figure", caption && h("figcaption", h("h3", caption)), parse(markup))),
+    drawn.map(([caption, markup]) => h("figure", caption && h("figcaption", caption), parse(markup))),
   );

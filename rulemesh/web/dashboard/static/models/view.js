@@ -3,6 +3,7 @@
 import { get, paced } from "/shared/api.js";
 import { h, redraw } from "/shared/dom.js";
 import { count, moment, percent, plural } from "/shared/format.js";
+import { icon } from "/shared/icons.js";
 import { attempt, badge, card, empty, iconButton, note, options, panel } from "/shared/parts.js";
 import { go, href, hrefWith, live, route } from "../state.js";
 import { tiles } from "../tiles.js";
@@ -32,11 +33,17 @@ function compareMenu(name) {
   );
 }
 
+function notesButton({ notes }) {
+  const onclick = () => document.querySelector(".origin").scrollIntoView();
+  return notes.length > 0 && h("button.notes", { onclick }, icon("alert"), plural(notes.length, "note"));
+}
+
 function heading(model, other) {
   const close = other && iconButton("close", `Close ${model.name}`, () => go(href("models", { model: other.name })));
   return h(
     ".detail-head",
     h(".grow", h("h1", model.name), h("p.muted", model.headline)),
+    !other && notesButton(model),
     !other && compareMenu(model.name),
     exportMenu(model.name),
     close,
@@ -46,8 +53,9 @@ function heading(model, other) {
 function headline(model, narrow) {
   const overall = model.evaluation?.evidence.overall;
   const positive = ofClass(overall, model.evaluation?.positive);
-  const rows = model.evaluation?.may_flatter ? ", may flatter" : "";
-  const measure = (label, estimate) => estimate && [label + rows, percent(estimate.value), interval(estimate)];
+  const rows = model.evaluation?.may_flatter ? ", may flatter" : ", unseen rows";
+  const measure = (label, estimate) =>
+    estimate && [label + rows, percent(estimate.value), `95% interval: ${interval(estimate)}`];
   const sizes = Object.values(model.sites);
   return tiles([
     ["Rules", count(model.rules.length), `over ${plural(model.columns, "column")}`],
@@ -71,7 +79,7 @@ const origin = (model) =>
   card(
     "Origin",
     h(
-      ".stack.tight",
+      ".origin.stack.tight",
       model.origin.map((words) => h("p", words)),
       model.notes.map((words) => note("warn", words)),
     ),

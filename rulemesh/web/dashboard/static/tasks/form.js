@@ -5,12 +5,13 @@ import { fill, h, redraw } from "/shared/dom.js";
 import { capital } from "/shared/format.js";
 import { field, note, options } from "/shared/parts.js";
 import { go, href, live } from "../state.js";
+import { LEARNERS } from "../words.js";
 
-const LEARNERS = [
-  ["consensus", "Consensus", "All sites build one small rule set together. Usually the most accurate."],
-  ["evolutive", "Evolutive", "Each site evolves its own rules, and a committee combines them."],
-  ["ldc", "LDC", "As evolutive, with a conjunction that does not penalise long rules."],
-];
+const ABOUT = {
+  consensus: "All sites build one small rule set together. Usually the most accurate.",
+  evolutive: "Each site evolves its own rules, and a committee combines them.",
+  ldc: "As evolutive, with a conjunction that does not penalise long rules.",
+};
 const COMBINES = [
   ["weighted", "Weighted vote"],
   ["majority", "Majority vote"],
@@ -18,11 +19,11 @@ const COMBINES = [
   ["merged", "One merged rule set"],
 ];
 
-const learnerChoice = ([value, title, words], place) =>
+const learnerChoice = ([value, title], place) =>
   h(
     "label.choice",
     h(".row", h("input", { type: "radio", name: "learner", value, checked: place === 0 }), h("strong", title)),
-    h("small", words),
+    h("small", ABOUT[value]),
   );
 
 const tick = (name, words, attributes) => h("label.row", h("input", { type: "checkbox", name, ...attributes }), words);
@@ -105,7 +106,7 @@ export function taskForm() {
         "Letters, digits, dots and dashes.",
       ),
     ),
-    h("fieldset", h("legend", "Learner"), h(".fields", LEARNERS.map(learnerChoice))),
+    h("fieldset", h("legend", "Learner"), h(".fields", Object.entries(LEARNERS).map(learnerChoice))),
     h(
       ".fields",
       field(

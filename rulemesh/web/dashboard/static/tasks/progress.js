@@ -5,9 +5,10 @@ import { h, redraw } from "/shared/dom.js";
 import { duration, moment, percent, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
 import { attempt, badge, confirmed, note, panel } from "/shared/parts.js";
+import { evaluation } from "../models/evaluation.js";
 import { ruleTable } from "../models/rules.js";
 import { href } from "../state.js";
-import { isOver, STAGES, statusBadge, taskTitle } from "../words.js";
+import { isOver, LEARNERS, STAGES, statusBadge, taskTitle } from "../words.js";
 import { fitCurve } from "./curve.js";
 
 const cancel = (task) =>
@@ -18,8 +19,8 @@ const cancel = (task) =>
 
 function heading(task) {
   const about = [
-    task.purpose === "train" && `${task.learner} learner`,
-    `started ${moment(task.submitted)} by ${task.user}`,
+    task.purpose === "train" && `${LEARNERS[task.learner]} learner`,
+    `${task.user}, ${moment(task.submitted)}`,
     task.sites.length > 0 && plural(task.sites.length, "site"),
     task.rounds > 0 && plural(task.rounds, "round"),
     task.finished && `took ${duration(task.finished - task.submitted)}`,
@@ -51,7 +52,15 @@ function notices([error, waiting, status]) {
   ];
 }
 
-function outcome([purpose, over, rules, findings]) {
+function outcome([purpose, over, rules, findings, scored]) {
+  if (scored) return evaluation({ evaluation: scored });
+  if (purpose === "evaluate") {
+    return panel(
+      "Evaluation by site",
+      null,
+      h("p.card-body.muted", over ? "The model was not scored." : "Scores appear here when the sites have answered."),
+    );
+  }
   if (purpose === "check") {
     const quiet = findings
       ? note("good", "The sites' tables agree. Nothing needs attention.")
@@ -71,7 +80,7 @@ const curve = (fits) =>
   panel(
     "Fit",
     h("strong.number", percent(fits.at(-1), 0)),
-    h(".card-body", fitCurve(fits), h("small", "The estimated share of the uncertainty that the rules explain.")),
+    h(".card-body", fitCurve(fits), h("small", "Estimated share of the uncertainty explained.")),
   );
 
 const log = (lines) =>
@@ -102,7 +111,7 @@ export function taskProgress() {
     redraw(buttons, [state.id, isOver(state), state.status === "done" && state.name], actions);
     redraw(steps, [task.stages, task.stage, state.status], stepper);
     redraw(alerts, [state.error, isOver(state) ? [] : state.waiting_for, state.status], notices);
-    redraw(found, [state.purpose, isOver(state), task.rules, task.findings], outcome);
+    redraw(found, [state.purpose, isOver(state), task.rules, task.findings, task.evaluation], outcome);
     redraw(fit, task.fits, curve);
     redraw(lines, task.log, log);
   }

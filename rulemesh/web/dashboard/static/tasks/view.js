@@ -18,7 +18,7 @@ const taskItem = (task) =>
     task.id === chosen(),
     taskTitle(task),
     statusBadge(task),
-    `${moment(task.submitted)} · ${task.user}`,
+    [moment(task.submitted), task.purpose === "train" && task.learner, task.user].filter(Boolean).join(" · "),
   );
 
 export function tasksView() {

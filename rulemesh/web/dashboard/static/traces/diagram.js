@@ -2,11 +2,11 @@
 
 import { get } from "/shared/api.js";
 import { h, redraw } from "/shared/dom.js";
-import { count, duration, plural } from "/shared/format.js";
+import { capital, count, duration, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
 import { attempt } from "/shared/parts.js";
 import { settle } from "../state.js";
-import { agentName, STAGES } from "../words.js";
+import { agentName, agentOf, STAGES, troubleBadge } from "../words.js";
 import { arrows, laneHeads, lanesOf, lifelines } from "./lanes.js";
 
 const PAGE = 100;
@@ -14,6 +14,12 @@ const PAGE = 100;
 function roundWords({ first_round: first, last_round: last }) {
   if (!first) return null;
   return first === last ? `round ${first}` : `${last - first + 1} rounds`;
+}
+
+/** News for the user comes at any moment, and would part a stage's questions from their answers. */
+function inReadingOrder(stage) {
+  const news = (step) => stage.number > 0 && step.links[0].some((agent) => agentOf(agent).role === "user");
+  return stage.steps.toSorted((one, other) => news(one) - news(other));
 }
 
 /** The next or the previous row takes the focus. */
@@ -39,7 +45,7 @@ function stepRow(step, lanes, conversation) {
     },
     h(
       "span.caption",
-      step.trouble && icon("alert"),
+      step.trouble > 0 && icon("alert"),
       h("span.performative", step.performative),
       h("span.clip", step.label),
       step.messages > 1 && h("span.times", `×${count(step.messages)}`),
@@ -52,13 +58,14 @@ function stepRow(step, lanes, conversation) {
 }
 
 export function diagram() {
-  const element = h(".scroll", { onkeydown: stepByArrowKey });
+  const [overview, sheet] = [h(".overview"), h(".sheet.scroll", { onkeydown: stepByArrowKey })];
   /** For each unfolded stage, the place of the first message that is shown. */
   const unfolded = new Map();
-  let folded, filters, selected;
+  let folded, filters, selected, marked;
 
   const turn = (stage, offset) =>
     attempt(() => {
+      settle({ conversation: folded.key });
       if (offset === null) unfolded.delete(stage.number);
       else unfolded.set(stage.number, offset);
       return draw();
@@ -77,6 +84,17 @@ export function diagram() {
     );
   }
 
+  function stageTile(stage) {
+    const onclick = () => sheet.querySelector(`[data-stage="${stage.number}"]`).scrollIntoView({ block: "start" });
+    const troubles = stage.steps.reduce((sum, step) => sum + step.trouble * step.messages, 0);
+    return h(
+      "button",
+      { onclick, "data-key": stage.number },
+      h("span.row", h("strong.clip", capital(stage.name)), troubleBadge(troubles)),
+      h("small.clip", plural(stage.messages, "message")),
+    );
+  }
+
   function pager(stage, offset, words) {
     const onclick = turn(stage, offset);
     return (
@@ -90,9 +108,10 @@ export function diagram() {
     const offset = unfolded.get(stage.number);
     return h(
       "section.stage",
+      { "data-stage": stage.number },
       stageHead(stage),
       single && pager(stage, offset - PAGE, "Earlier messages"),
-      (single ?? stage.steps).map((step) => stepRow(step, lanes, folded.key)),
+      (single ?? inReadingOrder(stage)).map((step) => stepRow(step, lanes, folded.key)),
       single && pager(stage, offset + PAGE, "Later messages"),
     );
   }
@@ -114,41 +133,40 @@ export function diagram() {
     const lanes = lanesOf([
       ...new Set([...drawn.agents, ...singles.flat().flatMap((step) => step?.links.flat() ?? [])]),
     ]);
-    redraw(element, [drawn, singles], () =>
-      h(
+    redraw(overview, drawn.stages, (stages) => stages.length > 1 && stages.map(stageTile));
+    redraw(sheet, [drawn, singles], () => {
+      const stages = drawn.stages.map((stage, place) => stageBlock(stage, singles[place], lanes));
+      queueMicrotask(mark);
+      return h(
         ".sequence",
         { style: { "--lanes": lanes.length } },
         laneHeads(lanes),
-        h(
-          ".stages",
-          lifelines(lanes),
-          drawn.stages.map((stage, place) => stageBlock(stage, singles[place], lanes)),
-        ),
-      ),
-    );
-    mark();
+        h(".stages", lifelines(lanes), stages),
+      );
+    });
   }
 
   /** A message that has no row of its own leaves the mark on the row through which it was reached. */
   function mark() {
-    const row = element.querySelector(`.step[data-key="${selected}"]`);
-    if (!row && selected) return;
-    for (const step of element.querySelectorAll(".step")) step.ariaCurrent = step === row ? "true" : null;
+    const rows = [...sheet.querySelectorAll(".step")];
+    if (!selected || rows.some((row) => row.dataset.key === selected)) marked = selected;
+    for (const row of rows) row.ariaCurrent = row.dataset.key === marked ? "true" : null;
   }
 
   return {
-    element,
+    elements: [overview, sheet],
     show(conversation, chosen) {
       if (conversation.key !== folded?.key || JSON.stringify(chosen) !== JSON.stringify(filters)) {
         unfolded.clear();
-        element.scrollTo(0, 0);
+        sheet.scrollTo(0, 0);
       }
       [folded, filters] = [conversation, chosen];
       return draw();
     },
     showInstead(words) {
       folded = null;
-      redraw(element, words.textContent, () => words);
+      redraw(overview, null, () => null);
+      redraw(sheet, words.textContent, () => words);
     },
     select(message) {
       selected = message;

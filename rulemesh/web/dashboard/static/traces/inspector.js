@@ -8,6 +8,7 @@ import { attempt, facts, iconButton, note } from "/shared/parts.js";
 import { route, settle } from "../state.js";
 import { agentName, ruleLine } from "../words.js";
 
+const FIRST_RULES = 2;
 const LONGEST_JSON = 100_000;
 
 const section = (title, ...children) => h("section.stack.tight", h("h3", title), children);
@@ -31,12 +32,19 @@ const figuresNote = (figures) =>
   h(
     ".note.good",
     icon("shield"),
-    h(
-      "div",
-      h("strong", `It held ${plural(figures, "figure")}. `),
-      "A trace counts figures, and never stores or shows them.",
-    ),
+    h("div", h("strong", `It held ${plural(figures, "figure")}. `), "A trace never stores them."),
   );
+
+/** The first rules, with the rest a click away, so that the envelope stays in sight. */
+function ruleList(rules) {
+  const list = (some) => h("ol.rule-list", some.map(ruleLine));
+  const rest = rules.slice(FIRST_RULES);
+  return h(
+    "div",
+    list(rules.slice(0, FIRST_RULES)),
+    rest.length > 0 && h("details", h("summary", plural(rest.length, "more rule")), list(rest)),
+  );
+}
 
 function stored(content) {
   const text = JSON.stringify(content, null, 1);
@@ -64,7 +72,7 @@ function body({ step, size, words, envelope, content }) {
     words.sentence && (step.trouble ? note("bad", words.sentence) : h("p", words.sentence)),
     step.figures > 0 && figuresNote(step.figures),
     words.facts.length > 0 && facts(words.facts),
-    words.rules.map(([title, rules]) => section(title, h("ol.rule-list", rules.map(ruleLine)))),
+    words.rules.map(([title, rules]) => section(title, ruleList(rules))),
     section("ACL envelope", h(".envelope", facts(Object.entries(envelope)))),
     stored(content),
   ];

@@ -3,9 +3,9 @@
 import { address, get, paced } from "/shared/api.js";
 import { h, redraw } from "/shared/dom.js";
 import { count, duration, moment, plural } from "/shared/format.js";
-import { attempt, badge, download, empty } from "/shared/parts.js";
+import { attempt, download, empty } from "/shared/parts.js";
 import { href, hrefWith, live, route } from "../state.js";
-import { listItem, statusBadge, taskTitle } from "../words.js";
+import { listItem, statusBadge, taskTitle, troubleBadge } from "../words.js";
 import { diagram } from "./diagram.js";
 import { chosenFilters, filterBar } from "./filters.js";
 import { inspector } from "./inspector.js";
@@ -19,8 +19,7 @@ function conversationList({ conversations, older }, open) {
       hrefWith({ conversation: conversation.key, message: null }),
       conversation.key === open,
       titleOf(conversation),
-      conversation.troubles > 0 &&
-        h("span", { title: "Refusals and failures" }, badge(count(conversation.troubles), "bad")),
+      troubleBadge(conversation.troubles),
       `${moment(conversation.start)} · ${plural(conversation.messages, "message")}`,
     );
   const page = (before, words) =>
@@ -62,14 +61,14 @@ export function tracesView() {
     h(
       ".split",
       h("section.card.column", h("header", h("h2", "Conversations")), list, retention),
-      h(".reading", h("section.card.column.grow", head, sequence.element), message.element),
+      h(".reading", h("section.card.column.grow", head, sequence.elements), message.element),
     ),
   );
 
   async function load() {
     const [{ conversation, before }, chosen] = [route(), chosenFilters()];
     const found = await get("/api/traces", { ...chosen, before });
-    const open = conversation ?? found.conversations[0]?.key;
+    const open = conversation ?? (found.conversations.find(taskOf) ?? found.conversations[0])?.key;
     const folded = open && (await get("/api/traces/diagram", { ...chosen, conversation: open }));
     if (!element.isConnected) return;
     redraw(list, [found, open, chosen, before, live.tasks.length], () => conversationList(found, open));
@@ -86,7 +85,7 @@ export function tracesView() {
     filters.show();
     if (changed.has("route")) {
       message.show(id, chosenFilters());
-      sequence.select(Number(id));
+      sequence.select(id);
       redraw(saving, chosenFilters(), (chosen) => download(address("/api/traces.jsonl", chosen), "JSON Lines"));
     }
     const { keep_days: days, most_messages: most } = live.settings;

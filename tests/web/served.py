@@ -1,0 +1,26 @@
+"""A real federation of made-up clinics, with its dashboard."""
+
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from rulemesh.behaviours.timing import Timing
+from rulemesh.deploy.local import gated_federation
+from rulemesh.simulation import local_gates
+from rulemesh.tables.frames import table_from_frame
+from rulemesh.web.dashboard.app import dashboard
+from tests.made_up import clinics
+
+
+def gates(frames=None, **west):
+    """The keywords change the gate of the last site, which is called west."""
+    tables = {site: table_from_frame(frame) for site, frame in (clinics() if frames is None else frames).items()}
+    return [replace(gate, **west) if gate.site == "west" else gate for gate in local_gates(tables, seed=0)]
+
+
+@asynccontextmanager
+async def federation_with_dashboard(gates, **settings):
+    async with (
+        gated_federation(gates, timing=Timing(beat=1)) as federation,
+        dashboard(federation.mediator.desk, **settings) as served,
+    ):
+        yield federation, served

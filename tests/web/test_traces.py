@@ -1,0 +1,193 @@
+"""The traces' store, and how it is read."""
+
+import asyncio
+import base64
+import json
+import re
+import sqlite3
+import stat
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import aiohttp
+import pytest
+
+from rulemesh.acl.address import Address
+from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
+from rulemesh.acl.trace import Trace
+from rulemesh.contents.agreement import Agreement, Describe
+from rulemesh.contents.answers import Sums
+from rulemesh.contents.consensus import Improve, Survey
+from rulemesh.contents.options import Options
+from rulemesh.contents.rounds import Round
+from rulemesh.contents.service import Look, Reason
+from rulemesh.contents.task import Holdout, Task
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.vocabulary import CategoryVariable, Vocabulary
+from rulemesh.guard.records import Records
+from rulemesh.web.dashboard import store as storing
+from rulemesh.web.dashboard.app import dashboard
+from rulemesh.web.dashboard.reading import Selection, TraceReader
+from rulemesh.web.dashboard.store import DAY, TraceStore
+from rulemesh.web.dashboard.words import in_words
+from tests.web.served import federation_with_dashboard, gates
+
+MEDIATOR = Address("mediator", "", "example")
+SITES = [MEDIATOR.peer("mining", name) for name in "abcde"]
+IMPROVE = Improve(survey=Survey(defaults=(0, 0)))
+SUMS = Sums(figures=bytes(24), masked=True, spent=0)
+
+
+def exchange(task, number, question=IMPROVE, answer=SUMS, **more):
+    asked = Round(task=task, number=number, question=question, **more)
+    envelopes = [Envelope(Performative.REQUEST, Protocol.REQUEST, MEDIATOR, site, task) for site in SITES]
+    act = Performative.FAILURE if isinstance(answer, Reason) else Performative.INFORM
+    letters = [Letter(one, asked) for one in envelopes] + [one.reply(act, answer) for one in envelopes]
+    return [Trace.of(letter, 100) for letter in letters]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(TraceStore(tmp_path / "traces.sqlite")) as store:
+        yield store
+
+
+@pytest.fixture
+def reader(store):
+    return TraceReader(store.path)
+
+
+def test_two_thousand_messages_fold_to_a_few_steps_and_a_failure_keeps_its_own(store, reader):
+    store.add(exchange("t", 1, Describe()))
+    for number in range(2, 201):
+        store.add(exchange("t", number, answer=Reason(text="out of memory") if number == 77 else SUMS))
+    folded = reader.folded(Selection(conversation="t"))
+    vocabulary, learning = folded["stages"]
+    assert (folded["messages"], vocabulary["name"], learning["name"]) == (2000, "vocabulary", "learning")
+    assert (learning["first_round"], learning["last_round"]) == (2, 200)
+    assert [(s["performative"], s["messages"], s["figures"], len(s["links"])) for s in learning["steps"]] == [
+        ("request", 995, 0, 5),
+        ("inform", 990, 2970, 5),
+        ("failure", 5, 0, 5),
+    ]
+    assert {one["round"] for one in reader.messages(Selection(trouble=True))} == {77}
+
+
+def test_conversations_come_in_pages_without_gaps(store, reader):
+    store.add(trace for task in range(120) for trace in exchange(f"t{task}", 1))
+    keys, selection = [], Selection()
+    while True:
+        page = reader.conversations(selection)
+        keys += [conversation["key"] for conversation in page["conversations"]]
+        if not page["older"]:
+            break
+        selection = Selection(before=page["older"])
+    assert keys == [f"t{task}" for task in reversed(range(120))]
+
+
+def test_a_conversation_named_after_a_task_is_not_part_of_it(store, reader):
+    envelope = Envelope(Performative.QUERY_REF, Protocol.QUERY, MEDIATOR.peer("user", "u"), MEDIATOR, "t")
+    store.add([*exchange("t", 1), Trace.of(Letter(envelope, Look(at="sites")), 10)])
+    assert reader.folded(Selection(conversation="t"))["messages"] == 10
+
+
+def test_rules_by_place_are_worded_with_the_vocabulary_of_their_time(store, reader):
+    for number, name in enumerate(["pain", "cough"], 1):
+        vocabulary = Vocabulary(variables=[CategoryVariable(name=name, categories=["dull", "sharp"])])
+        answer = SUMS.model_copy(update={"proposals": ((1, (1,)), (0, (99,)))})
+        agreement = Agreement(vocabulary=vocabulary, classes=["well", "ill"])
+        store.add(exchange("t", number, answer=answer, agreement=agreement))
+    for number, name in [(10, "pain"), (20, "cough")]:
+        ((_, (rule,)),) = in_words(reader.message(number)[1]["content"], reader.agreement("t", number)).rules
+        assert (rule.conditions, rule.consequent) == ([{"variable": name, "term": "sharp", "extent": ""}], "ill")
+
+
+def test_old_traces_are_forgotten(store, reader):
+    store.add([*(replace(trace, time=time.time() - 31 * DAY) for trace in exchange("old", 1)), *exchange("new", 1)])
+    assert [found["key"] for found in reader.conversations(Selection())["conversations"]] == ["new"]
+    with pytest.raises(InputError, match="no longer stored"):
+        reader.message(1)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_MESSAGES", 150), ("MOST_BYTES", 200_000)])
+def test_the_store_stops_growing(store, reader, monkeypatch, limit, value):
+    monkeypatch.setattr(storing, limit, value)
+    for number in range(1, 201):
+        store.add(exchange("t", number))
+    traffic = reader.traffic(1)
+    assert 100 < traffic["stored"] == reader.folded(Selection(conversation="t"))["messages"] < 400
+    assert traffic["recent"][0]["round"] == 200
+
+
+def test_the_file_is_private_and_one_that_cannot_be_read_is_left_alone(store, tmp_path):
+    assert stat.S_IMODE(store.path.stat().st_mode) == 0o600
+    with closing(sqlite3.connect(store.path)) as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="newer Rulemesh"):
+        TraceStore(store.path)
+    other = tmp_path / "notes.txt"
+    other.write_text("not a database " * 20)
+    with pytest.raises(InputError, match="Cannot keep traces"):
+        TraceStore(other)
+    assert other.read_text() == "not a database " * 20
+
+
+def client_of(served):
+    return aiohttp.ClientSession(served.origin, headers={"Authorization": f"Bearer {served.token}"})
+
+
+async def test_real_traces_survive_a_restart_and_count_figures_without_holding_them(tmp_path):
+    records, path = Records(tmp_path / "west"), tmp_path / "traces.sqlite"
+    async with federation_with_dashboard(gates(records=records)) as (federation, _):
+        async with dashboard(federation.mediator.desk, path):
+            await federation.user.run(Task(target="outcome", holdout=Holdout()))
+            await federation.user.run(Task(target="outcome", options=Options(learner="ldc", combine="merged")))
+        async with dashboard(federation.mediator.desk, path) as served, client_of(served) as client:
+            lines = [json.loads(line) for line in (await (await client.get("/api/traces.jsonl")).text()).splitlines()]
+            listed = await (await client.get("/api/traces")).json()
+            opened = [await (await client.get(f"/api/traces/messages/{n + 1}")).json() for n in range(len(lines))]
+
+    released = [entry.content["figures"] for entry in records.audit.entries() if entry.content.get("figures")]
+    packed = [figures for figures in released if isinstance(figures, str)]
+    sizes = [len(base64.urlsafe_b64decode(one)) // 8 if isinstance(one, str) else len(one) for one in released]
+    assert packed and len(packed) < len(released)
+    assert [line["figures"] for line in lines if line["figures"] and "west" in line["sender"]] == sizes
+    assert not any("figures" in line["content"] for line in lines)
+    kept = path.read_bytes()
+    assert not any(figures[:20].encode() in kept for figures in packed)
+
+    assert [conversation["label"] for conversation in listed["conversations"]] == ["Submits a task"] * 2
+    surveys = [one for one in opened if "survey" in one["content"].get("question", {})]
+    assert {one["content"]["question"]["kind"] for one in surveys} == {"improve", "reweigh"}
+    for one in surveys:
+        survey = one["content"]["question"]["survey"]
+        assert sum(len(rules) for _, rules in one["words"]["rules"]) == len(survey["rules"] + survey["candidates"])
+
+
+async def test_a_task_goes_on_when_its_traces_cannot_be_written(monkeypatch):
+    def full(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    async with federation_with_dashboard(gates()) as (federation, served), client_of(served) as client:
+        monkeypatch.setattr(TraceStore, "add", full)
+        assert (await federation.user.run(Task(target="outcome"))).model.rules
+        async with asyncio.timeout(60), client.get("/api/events") as events:
+            while not re.search(rb'"missed":[1-9]', await events.content.readuntil(b"\n\n")):
+                pass
+
+
+async def test_a_get_changes_nothing_and_mistakes_are_named():
+    async with federation_with_dashboard(gates()) as (federation, served), client_of(served) as client:
+        for path in ("/api/tasks", "/api/tasks/x/cancel", "/api/models/x/evaluate"):
+            assert (await client.get(path)).status == 405
+        for path, words in [
+            ("/api/tasks/x", "no task"),
+            ("/api/models/x", "no model"),
+            ("/api/models/x/export?to=exe", "Export to one of"),
+            ("/api/traces?before=" + "9" * 30, "before"),
+            ("/api/traces/messages/7000", "no longer stored"),
+        ]:
+            response = await client.get(path)
+            assert (response.status, words in (await response.json())["error"]) == (400, True)
+        assert not federation.mediator.desk.tasks()
