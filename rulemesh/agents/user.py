@@ -66,9 +66,11 @@ class UserAgent(ConnectedAgent):
         """This user's, the newest first."""
         return (await _plainly(self._mediator.query(Look(at="tasks"), TaskList))).tasks
 
-    async def send_task(self, task: Task, name: str | None = None, most_sites: int | None = None) -> TaskState:
+    async def send_task(
+        self, task: Task, name: str | None = None, most_sites: int | None = None, keep: bool = True
+    ) -> TaskState:
         """The task goes on whether or not this agent stays."""
-        order = _checked(Submit, task=task, name=name, most_sites=most_sites)
+        order = _checked(Submit, task=task, name=name, most_sites=most_sites, keep=keep)
         return await _plainly(self._mediator.request(order, TaskState))
 
     async def cancel(self, task: str) -> TaskState:

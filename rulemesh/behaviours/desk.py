@@ -59,7 +59,7 @@ class Desk:
             learner=task.options.learner,
             status="queued",
             submitted=time.time(),
-            name=(order.name or _made_up_name(task)) if task.purpose == "train" else None,
+            name=(order.name or _made_up_name(task)) if task.purpose == "train" and order.keep else None,
         )
         self._store.add(state, request)
         job = self.jobs[task.id] = Job(task, order.most_sites or MOST_SITES, state, self.announce)

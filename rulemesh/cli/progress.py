@@ -55,7 +55,7 @@ def check_out(out: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     if not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {out}: you may not write in {folder}.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"--out would overwrite {out}, which is one of the inputs. Choose another name.")
+        raise InputError(f"Will not overwrite {out}, which is one of the inputs. Choose another name.")
 
 
 def save(model: "Model", out: Path | None) -> None:

@@ -108,6 +108,8 @@ class Submit(Content):
     """What to call the model. The mediator makes a name up if none is given."""
     most_sites: int | None = Field(None, ge=1, le=MOST_SITES)
     """Accept only this many bids, the best ones."""
+    keep: bool = True
+    """Whether the model is to be named and listed. That of one fold of a cross-validation need not be."""
 
 
 class TaskState(Content):

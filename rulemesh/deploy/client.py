@@ -55,9 +55,11 @@ class Client:
         """This user's, the newest first."""
         return self._wait(self._agent.tasks())
 
-    def submit(self, task: Task, name: str | None = None, most_sites: int | None = None) -> TaskState:
-        """Start a task and return at once. It goes on after this client is closed."""
-        return self._wait(self._agent.send_task(task, name, most_sites))
+    def submit(
+        self, task: Task, name: str | None = None, most_sites: int | None = None, keep: bool = True
+    ) -> TaskState:
+        """Start a task and return at once. It goes on after this client is closed. The arguments are `Submit`'s."""
+        return self._wait(self._agent.send_task(task, name, most_sites, keep))
 
     def cancel(self, task: str) -> TaskState:
         return self._wait(self._agent.cancel(task))

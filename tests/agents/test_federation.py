@@ -146,7 +146,8 @@ async def test_a_stored_model_is_evaluated_and_the_evidence_kept(stage):
     result = await user.run(Task(target="outcome", purpose="evaluate", model=model))
     [(state, evidence)] = stage.mediator.desk.evidence("heart")
     assert (state.purpose, evidence) == ("evaluate", result.evidence)
-    assert len(await user.models()) == 1
+    assert (await user.follow((await user.send_task(TRAIN, keep=False)).id)).model == model
+    assert [entry.name for entry in await user.models()] == ["heart"]
 
 
 async def test_a_watcher_sees_each_protocol_and_no_figure(stage):

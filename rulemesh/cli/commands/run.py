@@ -1,5 +1,10 @@
 """`rulemesh run`: a whole federation on this machine."""
 
+import gc
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,6 +60,7 @@ def command(
     Each of FILES is a table (CSV, Excel or Parquet), or a TOML file that names one and says how to read it. The sites'
     agents talk through an XMPP server that lives only as long as this command.
     """
+    click.get_current_context().with_resource(_as_a_short_process())
     from rulemesh.cli.local_sites import need_sites, read_sites, show_notes
     from rulemesh.guard.policy import Policy
     from rulemesh.simulation import local_gates
@@ -73,6 +79,18 @@ def command(
     if result.model:
         save(result.model, out)
     show_result(result, as_json)
+
+
+@contextmanager
+def _as_a_short_process() -> Iterator[None]:
+    """SIGTERM clears up as Ctrl-C does. The collector runs seldom, since most of what is made is imported code."""
+    handler, thresholds = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number)), gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _own_ways(task: "Task", learners: dict[str, Any], offers: dict[str, str]) -> dict[str, "OwnWay"]:
