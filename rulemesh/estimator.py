@@ -110,7 +110,7 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         result = self._learn(task, rows, names, labels, sites)
         assert result.model is not None
         self.findings_, self.n_features_in_ = result.findings, len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_named(rows):
             self.feature_names_in_ = np.array(names, object)
         counts = np.bincount(labels.column.codes + 1)[1:]
@@ -280,7 +280,7 @@ def _with_width(model: Model, width: int) -> Model:
 
 def _as_rows(X: Any, estimator: FuzzyRuleClassifier) -> Rows:
     """Arrays and frames pass as they are, since scikit-learn's checks would cost more than the rules do."""
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not hasattr(X, "shape"):
         X = pd.DataFrame(X if any(np.ndim(value) for value in X.values()) else [X])
     elif isinstance(X, list) and X and isinstance(X[0], Mapping):
         X = pd.DataFrame(X)
@@ -295,18 +295,15 @@ def _as_rows(X: Any, estimator: FuzzyRuleClassifier) -> Rows:
 def _labels(y: Any, rows: Rows, names: list[str]) -> Labels:
     if y is None:
         raise InputError("FuzzyRuleClassifier requires y to be passed, but the target y is None.")
-    taken, name = set(map(column_key, names)), getattr(y, "name", None)
-    if not isinstance(name, str) or not name.strip():
-        name = next(
-            each for each in ("class", *(f"class {n}" for n in range(len(names)))) if column_key(each) not in taken
-        )
-    if column_key(name) in taken:
-        raise InputError(
-            f"X has a column {name!r}, which is the name of y. Drop it from X, or the rules would read it."
-        )
     values = column_or_1d(np.asarray(y), warn=True)
     check_consistent_length(rows, values)
-    labels = Labels.of(values, name)
+    name, taken = getattr(y, "name", None), set(map(column_key, names))
+    if isinstance(rows, pd.DataFrame) and name in names and rows[name].equals(y):
+        raise InputError(f"X has y among its columns, as {name!r}. Drop it from X, or the rules would only read it.")
+    spare = (name, "class", *(f"class {number}" for number in range(len(names))))
+    labels = Labels.of(
+        values, next(each for each in spare if isinstance(each, str) and each.strip() and column_key(each) not in taken)
+    )
     if labels.originals.dtype.kind == "f" and len(labels.originals):
         check_classification_targets(labels.originals)
     if len(labels.originals) < 2:

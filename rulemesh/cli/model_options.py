@@ -1,5 +1,6 @@
 """What the commands that take a finished model share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ def output(path: Path | None) -> Iterator[BinaryIO]:
     from rulemesh.fuzzy.files import replacing
 
     if path is None:
-        yield (stream := click.get_binary_stream("stdout"))
+        yield (stream := sys.stdout.buffer)
         stream.flush()
     else:
         with replacing(path) as file:

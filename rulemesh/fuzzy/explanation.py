@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import printable
 from rulemesh.fuzzy.rules import Rule
 from rulemesh.fuzzy.vocabulary import OTHER, CategoryVariable, NumberVariable
-from rulemesh.fuzzy.wording import member_name
+from rulemesh.fuzzy.wording import member_name, numbered_rules
 
 _FAR = 3
 """A value is far out of range when it lies this many times the variable's span beyond it."""
@@ -19,22 +20,20 @@ _SHOWN_FOR, _SHOWN_AGAINST = 3, 2
 """How many of a vote's rules are put into words."""
 
 
-@dataclass(frozen=True)
-class Reason:
+class Reason(NamedTuple):
     number: int
     """As `show` numbers the rules."""
     rule: Rule
     strength: float
     """Its firing times its weight."""
-    site: str | None = None
+    site: str | None
     """In a committee, whose rule it is."""
-    tied: bool = False
+    tied: bool
     """A rule of another class in its rule set is as strong, so neither wins."""
+    words: str
 
     def __str__(self) -> str:
-        conditions = " AND ".join(f"{each.variable} is {each.term.name}" for each in self.rule.conditions)
-        whose, strength = f"{self.site}'s " if self.site else "", f"{self.strength:.3g}{', tied' * self.tied}"
-        return printable(f"{whose}rule {self.number} for {self.rule.consequent} ({strength}): {conditions}")
+        return self.words
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,11 @@ class Explainer:
     def __init__(self, model: Model) -> None:
         self.model, self.predictor = model, Predictor(model)
         self._rules = model.rules
+        self._words = [
+            _rule_phrases(number, rule, member_name(model, place) if model.combine else None)
+            for place, rules in enumerate(numbered_rules(model))
+            for number, rule in rules
+        ]
 
     def explain(self, columns: Columns) -> list[Explanation]:
         return self.explain_encoded(self.predictor.vocabulary.encode(columns))
@@ -93,7 +97,7 @@ class Explainer:
         for code, words in REJECTIONS.items():
             yield f"rejected: {words}", classes == code
         if self.predictor.is_vote:
-            yield f"{REJECTIONS[NO_RULE]}, so the class defaults decide", ~self._strengths(0, values).any(axis=0)
+            yield f"{REJECTIONS[NO_RULE]}, so the class defaults decide", self._strengths(0, values).sum(axis=0) == 0
         for variable, own in zip(self.predictor.vocabulary.variables, values, strict=True):
             if isinstance(variable, CategoryVariable):
                 yield f"{variable.name} has a category that the model has not seen", own == OTHER
@@ -116,25 +120,30 @@ class Explainer:
                 shown &= strengths >= strengths.max(axis=0) * (1 - 1e-9)
                 tied = single_winner(self.predictor.scorers[place].strongest(values)) < 0
             rules, rows = shown.nonzero()
-            for at, row, strength in zip(
-                (rules + first).tolist(), rows.tolist(), strengths[shown].tolist(), strict=True
-            ):
-                reasons[row].append(Reason(at + 1, self._rules[at], strength, site, bool(tied[row])))
+            found = (rules + first).tolist(), rows.tolist(), strengths[shown].tolist(), tied[rows].tolist()
+            for at, row, strength, ties in zip(*found, strict=True):
+                words = f"{self._words[at][0]} ({strength:.3g}{', tied' * ties}): {self._words[at][1]}"
+                reasons[row].append(Reason(at + 1, self._rules[at], strength, site, ties, words))
             first += len(strengths)
         return reasons
 
     def _because(self, label: str | None, reasons: tuple[Reason, ...]) -> str:
-        if not self.predictor.is_vote:
-            return "; ".join(map(str, reasons))
-        backing = sum(reason.rule.consequent == label for reason in reasons)
-        shown = reasons[:backing][:_SHOWN_FOR] + reasons[backing:][:_SHOWN_AGAINST]
-        unbacked = "the threshold" if self.model.threshold else "the class default"
-        weaker = len(reasons) - len(shown)
-        return "; ".join(
-            [f"{unbacked} decides"] * (bool(reasons) and not backing)
-            + [*map(str, shown)]
-            + [f"{weaker} weaker"] * bool(weaker)
-        )
+        words = [reason.words for reason in reasons]
+        if self.predictor.is_vote and reasons:
+            backing = sum(reason.rule.consequent == label for reason in reasons)
+            words = words[:backing][:_SHOWN_FOR] + words[backing:][:_SHOWN_AGAINST]
+            if len(words) < len(reasons):
+                words.append(f"and {len(reasons) - len(words)} weaker")
+            if not backing:
+                words.insert(0, f"the {'threshold' if self.model.threshold else 'class default'} decides")
+        return "; ".join(words)
+
+
+def _rule_phrases(number: int, rule: Rule, site: str | None) -> tuple[str, str]:
+    """What stands before a rule's strength, and what after it."""
+    whose = f"{site}'s " if site else ""
+    conditions = " AND ".join(f"{each.variable} is {each.term.name}" for each in rule.conditions)
+    return printable(f"{whose}rule {number} for {rule.consequent}"), printable(conditions)
 
 
 def _believable(variable: NumberVariable) -> tuple[float, float]:

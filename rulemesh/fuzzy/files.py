@@ -54,26 +54,31 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: Path) -> Model:
+    with path.open("rb") as file:
+        return parse_model(file.read(LARGEST_FILE + 1), str(path))
+
+
+def parse_model(content: bytes, source: str) -> Model:
     """From JSON, or from the rule text that `export` writes."""
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is not a Rulemesh model: it is larger than {LARGEST_FILE // 10**6} MB.")
+    if len(content) > LARGEST_FILE:
+        raise InputError(f"{source} is not a Rulemesh model: it is larger than {LARGEST_FILE // 10**6} MB.")
     try:
-        text = path.read_text("utf-8-sig")
+        text = content.decode(json.detect_encoding(content))  # PowerShell's `>` writes UTF-16
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not a Rulemesh model: it is not UTF-8 text.") from None
-    return _from_json(text, path) if text.lstrip().startswith("{") else from_text(text, str(path))
+        raise InputError(f"{source} is not a Rulemesh model: it is not UTF-8 text.") from None
+    return _from_json(text, source) if text.lstrip().startswith("{") else from_text(text, source)
 
 
-def _from_json(text: str, path: Path) -> Model:
+def _from_json(text: str, source: str) -> Model:
     try:
         stored = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is a damaged model: it is not valid JSON ({error}).") from error
+        raise InputError(f"{source} is a damaged model: it is not valid JSON ({error}).") from error
     if stored.get("format") != "rulemesh-model":
-        raise InputError(f"{path} is not a Rulemesh model.")
+        raise InputError(f"{source} is not a Rulemesh model.")
     if stored.get("version") != 1:
-        raise InputError(f"{path} has format version {stored.get('version')!r}, which needs a newer Rulemesh.")
+        raise InputError(f"{source} has format version {stored.get('version')!r}, which needs a newer Rulemesh.")
     try:
         return Model.model_validate(stored)
     except ValidationError as error:
-        raise InputError(printable(f"{path} is a damaged model: {first_fault(error)}.")) from error
+        raise InputError(printable(f"{source} is a damaged model: {first_fault(error)}.")) from error

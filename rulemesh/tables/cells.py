@@ -14,7 +14,7 @@ from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.fuzzy.names import label_key, number_text
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable
 from rulemesh.tables import screening
-from rulemesh.tables.spelling import Mark, evident_mark, number, tidy
+from rulemesh.tables.spelling import Mark, evident_mark, is_number, number, tidy
 
 LONGEST_NAME = 300
 _FEW = 10
@@ -64,17 +64,15 @@ class ColumnReader:
         """The column in the kind that its cells suggest, or the reason to leave it out."""
         if not isinstance(cells, Spelled) and not (self.replace or self.categorical):
             return self._screened(self._measured(cells))
-        words = _Words(self, cells)
-        labels = words.labels()
-        mostly_numbers = np.count_nonzero(words.glance) > len(words.glance) / 2
-        textual = self.screened and not (mostly_numbers and words.all_numbers())
-        if textual and (reason := screening.screen_labels(self.name, labels, words.filled)):
+        if self.screened and (reason := self._reason_at_a_glance(cells)):
             return reason
-        if not (self.categorical or words.declared):
-            if words.is_measurement():
-                return self._screened(self._measured(words.numbers()))
-            if self.screened and screening.too_varied(len(labels), words.filled):
-                return screening.FREE_TEXT
+        words = _Words(self, cells)
+        if self.screened and (reason := words.reason_to_leave_out()):
+            return reason
+        if not (self.categorical or words.declared) and words.is_measurement():
+            return self._screened(self._measured(words.numbers()))
+        if self.screened and not self.categorical and screening.too_varied(len(words.labels), words.filled):
+            return screening.FREE_TEXT
         return words.categories()
 
     def expect(self, cells: Cells, variable: Variable) -> Column:
@@ -89,6 +87,13 @@ class ColumnReader:
         shown = value if len(value) <= 60 else f"{value[:60]}..."
         where = f"{self.origin.source}, row {self.origin.rows[row]}, column {self.name!r}"
         raise TableError(f"{where}: {shown!r} {problem}. {fix}", f"column {self.name!r} holds a value that {problem}")
+
+    def _reason_at_a_glance(self, cells: Cells) -> str | None:
+        """Spares a million names from being tidied one by one."""
+        if not isinstance(cells, Spelled) or len(cells.texts) <= _GLANCE or self.categorical or self.replace:
+            return None
+        first = _Words(self, Spelled(np.arange(_GLANCE), cells.texts[:_GLANCE]))
+        return None if first.is_measurement() else first.reason_to_leave_out() or screening.FREE_TEXT
 
     def _screened(self, column: Numbers) -> Numbers | str:
         return (self.screened and screening.screen_numbers(self.name, column.values)) or column
@@ -125,21 +130,19 @@ class _Words:
         self._counts = np.bincount(cells.codes + 1, minlength=len(texts) + 1)[1:]
         self._counts[[not text for text in self._texts]] = 0
         self.filled = int(self._counts.sum())
-
-    def labels(self) -> list[str]:
-        return [self._texts[at] for at in np.flatnonzero(self._counts)]
+        self.labels = [self._texts[at] for at in np.flatnonzero(self._counts)]
 
     @cached_property
-    def glance(self) -> Flags:
-        """Which of the first spellings are numbers, so that a million names need not be parsed."""
-        first = self.labels()[:_GLANCE]
+    def _numeric(self) -> Flags:
+        """Which of the first labels are numbers."""
+        first = self.labels[:_GLANCE]
         mark = evident_mark(first) or "."
         return ~np.isnan([number(text, mark) for text in first])
 
     @cached_property
     def _values(self) -> Floats:
         texts, scale = self._texts, 1
-        if all(label.endswith("%") for label in self.labels()):  # as a spreadsheet saves a share
+        if all(label.endswith("%") for label in self.labels):  # as a spreadsheet saves a share
             texts, scale = [text[:-1].strip() for text in texts], 100
         mark = self._mark if self._reader.origin.mark_is_set else evident_mark(texts[:_GLANCE]) or self._mark
         values = np.array([number(text, mark or ".") for text in texts])
@@ -148,7 +151,8 @@ class _Words:
             if (unclear := np.abs(values - other) > 0).any():
                 fix = 'Say decimal = "." or decimal = "," in the table\'s settings, or save it without thousands marks.'
                 self._refuse(unclear, "may have a decimal mark or a thousands mark", fix)
-        return values / scale
+        shares: Floats = values / scale
+        return shares
 
     @cached_property
     def _stray(self) -> Flags:
@@ -156,18 +160,19 @@ class _Words:
         stray: Flags = np.isnan(self._values) & (self._counts > 0) & ~none
         return stray
 
-    def all_numbers(self) -> bool:
-        return not self._stray.any()
+    def reason_to_leave_out(self) -> str | None:
+        """As text. Numbers are screened once they have been parsed."""
+        return None if self._numeric.all() else screening.screen_labels(self._reader.name, self.labels, self.filled)
 
     def is_measurement(self) -> bool:
         """Numbers, perhaps with stray text; not codes such as 1, 2 and "3 or more", which are categories."""
-        first = self.labels()[:_GLANCE]
-        if not first or all(label.endswith("%") and number(label[:-1].strip(), ",") >= 0 for label in first):
+        first = self.labels[:_GLANCE]
+        if all(label.endswith("%") and is_number(label[:-1].strip()) for label in first):
             return True
-        numeric = np.count_nonzero(self.glance) + sum(bool(_QUANTITY.fullmatch(label)) for label in first)
+        numeric = np.count_nonzero(self._numeric) + sum(bool(_QUANTITY.fullmatch(label)) for label in first)
         if numeric > max(_FEW, len(first) / 2):
             return True
-        if not self.glance.any() or len(first) == _GLANCE:
+        if np.count_nonzero(self._numeric) < len(first) - 5 or not self._numeric.any():
             return False
         strays = self._counts[self._stray].sum()
         return bool(strays < 5 and strays <= self.filled / 4)

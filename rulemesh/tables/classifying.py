@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
 from rulemesh.fuzzy.columns import Floats
 from rulemesh.fuzzy.explanation import Explainer, Explanation
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key, number_text
 from rulemesh.fuzzy.vocabulary import NumberVariable
+from rulemesh.tables.arrow import from_numpy, from_texts
 from rulemesh.tables.reading import TableStream
 from rulemesh.tables.sources.batches import Batch
 from rulemesh.tables.writing import CsvWriter
@@ -85,15 +85,15 @@ class Classification:
 
     def _answers(self, values: Floats) -> list[Any]:
         decisions = self._explainer.predictor.decide_encoded(values)
-        labels = pa.array(["", *self._model.classes]).take(np.maximum(decisions.classes + 1, 0))
+        labels = from_texts(["", *self._model.classes]).take(from_numpy(np.maximum(decisions.classes + 1, 0)))
         notes = [""] * len(labels)
         for row, own in self._explainer.notes(values, decisions).items():
             notes[row] = "; ".join(own)
             self._noted.update(own)
-        answers = [labels, *map(pa.array, decisions.probabilities.round(4)), pa.array(notes)]
+        answers = [labels, *map(from_numpy, decisions.probabilities.round(4)), from_texts(notes)]
         if self._explain:
             words = [(each.because, "; ".join(each.missing)) for each in self._explanations(values)]
-            answers += map(pa.array, zip(*words, strict=True))
+            answers += map(from_texts, zip(*words, strict=True))
         return answers
 
     def _record(self, explanation: Explanation) -> dict[str, Any]:

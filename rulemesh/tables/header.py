@@ -4,12 +4,14 @@ import difflib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from rulemesh.errors import TableError
-from rulemesh.fuzzy.columns import Column, Numbers
+from rulemesh.fuzzy.columns import Column
 from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.tables import screening
-from rulemesh.tables.cells import LONGEST_NAME, Cells, ColumnReader, Origin
+from rulemesh.tables.cells import LONGEST_NAME, Cells, ColumnReader, Origin, Spelled
 from rulemesh.tables.settings import EVERY_COLUMN, TableSettings
 from rulemesh.tables.spelling import is_number, tidy
 from rulemesh.tables.table import Table
@@ -110,7 +112,6 @@ class Header:
 
 
 def _is_empty(cells: Cells | str) -> bool:
-    if isinstance(cells, str):
-        return False
-    texts = getattr(cells, "texts", None)
-    return not (any(map(tidy, texts)) if texts is not None else Numbers("", cells).known().any())  # type: ignore[arg-type]
+    if isinstance(cells, Spelled):
+        return not any(map(tidy, cells.texts))
+    return not isinstance(cells, str) and bool(np.isnan(cells).all())

@@ -1,6 +1,7 @@
 """A user's file or database, as one table to learn from or as a stream of rows to classify."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.tables.cells import Cells, Origin
 from rulemesh.tables.header import Header
 from rulemesh.tables.settings import TableSettings, read_table_settings
-from rulemesh.tables.sources.batches import Batch, Source, cells_of
+from rulemesh.tables.sources.batches import BATCH_ROWS, Batch, Source, cells_of
 from rulemesh.tables.table import Table
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -30,7 +31,7 @@ class TableStream:
     def __init__(self, path: Path | str | None, settings: TableSettings | None = None, name: str | None = None) -> None:
         path = None if path is None else Path(path)
         if path and path.suffix.lower() == ".toml":
-            path, settings = None, read_table_settings(path)
+            settings, path = read_table_settings(path), None
         self._settings = settings or TableSettings()
         self._source = _open(path or self._settings.file, self._settings, name)
         self._mark = self._settings.decimal or self._source.mark
@@ -46,10 +47,12 @@ class TableStream:
         chunks = dict(enumerate(zip(*(batch.columns for batch in batches), strict=True)))
         del batches  # so that each column's text is freed once it has been read
 
-        def fetch(place: int) -> Cells | str:
+        def convert(place: int) -> Cells | str:
             return cells_of(pa.chunked_array(chunks.pop(place)), self._mark)
 
-        table = self.header.table(fetch, origin)
+        with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(origin.rows) > BATCH_ROWS else 1) as pool:
+            cells = list(pool.map(convert, range(len(chunks))))
+        table = self.header.table(cells.__getitem__, origin)
         pa.default_memory_pool().release_unused()
         return table
 

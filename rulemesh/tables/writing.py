@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemesh.fuzzy.names import printable
+from rulemesh.tables.arrow import from_texts
 from rulemesh.tables.spelling import cell_text, is_number
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]\s*[^\s-]")
@@ -15,6 +16,7 @@ _SPECIAL = re.compile(r'[,";\t\r\n]')
 """The semicolon and the tab too, since a spreadsheet in another language splits cells at them."""
 _HARMLESS = b"0123456789.-_ abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _DIGITS = b"0123456789.-"
+_NOTHING, _COMMA, _LINE_END = from_texts(["", ",", "\n"])
 
 
 class CsvWriter:
@@ -29,8 +31,8 @@ class CsvWriter:
     def rows(self, columns: Sequence[Any]) -> None:
         """From Arrow arrays."""
         fields = [self._fields(_as_text(column)) for column in columns]
-        fields[-1] = pc.binary_join_element_wise(fields[-1], "\n", "")
-        lines = pc.binary_join_element_wise(*fields, ",")
+        fields[-1] = pc.binary_join_element_wise(fields[-1], _LINE_END, _NOTHING)
+        lines = pc.binary_join_element_wise(*fields, _COMMA)
         self._file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
 
     def _fields(self, column: Any) -> Any:
@@ -38,7 +40,7 @@ class CsvWriter:
         if not content.translate(None, _DIGITS) or not (content.translate(None, _HARMLESS) or b"-" in content):
             return column
         coded = column.dictionary_encode()
-        return pa.array(list(map(self._field, coded.dictionary.to_pylist())), pa.string()).take(coded.indices)
+        return from_texts(list(map(self._field, coded.dictionary.to_pylist()))).take(coded.indices)
 
     def _field(self, text: str) -> str:
         if self._terminal:
@@ -50,6 +52,6 @@ class CsvWriter:
 
 def _as_text(column: Any) -> Any:
     try:
-        return column.cast(pa.string()).fill_null("")
+        return pc.coalesce(column.cast(pa.string()), _NOTHING)
     except pa.ArrowException:
-        return pa.array(list(map(cell_text, column.to_pylist())), pa.string())
+        return from_texts(list(map(cell_text, column.to_pylist())))

@@ -188,7 +188,7 @@ def _committee(model: Model) -> Iterator[_Step]:
 def _committee_score(model: Model, place: int) -> str:
     gifts = []
     for m, member in enumerate(model.members):
-        gift = {"winner": f"top{m}", "majority": "1", "weighted": f"top{m} * {_number(member.weight)}"}
+        gift = {"winner": f"top{m}", "majority": "1.0", "weighted": f"top{m} * {_number(member.weight)}"}
         gifts.append(f"CASE WHEN named{m} = {place} THEN {gift[model.combine or '']} ELSE {_ZERO} END")
     return _extreme(gifts) if model.combine == "winner" else " + ".join(gifts)
 
@@ -211,7 +211,7 @@ def _decision(model: Model) -> Iterator[_Step]:
         parts = [f"CASE WHEN {score} < best - 700 THEN 0 ELSE EXP({score} - best) END" for score in scores]
         chosen = f"CASE {' '.join(f'WHEN s{place} >= best - {_CLOSE} THEN {place}' for place in places)} END"
     else:
-        parts = [f"CASE WHEN best > 0 THEN {score} ELSE 1 END" for score in scores]
+        parts = [f"CASE WHEN best > 0 THEN {score} ELSE 1.0 END" for score in scores]
         chosen = _single_winner([[score] for score in scores], "best")
         chosen = f"CASE WHEN best <= 0 AND fires = 1 THEN {TIE} ELSE {chosen} END" if model.combine else chosen
     yield "choices", [*map(_Column, shares, parts), _Column("chosen", chosen)]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Floats, Ints
 from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.tables import screening
+from rulemesh.tables.arrow import from_numpy, from_texts, to_numpy
 from rulemesh.tables.cells import Cells, Spelled
 from rulemesh.tables.spelling import Mark, cell_text, is_number, tidy
 
@@ -22,7 +22,8 @@ HEAD_ROWS = 200
 """How many rows are looked at to find the header, the separator and the decimal mark."""
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
-_USUAL_MISSING = sorted({spell(word) for word in MISSING_WORDS for spell in (str.lower, str.upper)} | {"NaN"})
+_USUAL_MISSING = from_texts([spell(word) for word in MISSING_WORDS for spell in (str.lower, str.upper)])
+_NAN_TEXT, _NAN = from_texts(["nan"])[0], from_numpy(np.array([np.nan]))[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,9 @@ class Batch:
     """Arrow arrays."""
     rows: Ints
     """The number by which the owner finds each row."""
+
+    def take(self, places: Ints) -> "Batch":
+        return Batch([column.take(from_numpy(places)) for column in self.columns], self.rows[places])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +60,9 @@ def header_place(rows: Sequence[Sequence[str]]) -> int | None:
 
 def text_array(values: Sequence[object]) -> Any:
     """Python values as text, since a later batch of the same column may hold another type."""
-    if set(map(type, values)) <= {int, float, type(None)}:
-        with suppress(pa.ArrowException, OverflowError):
-            return pa.array(values).cast(pa.string())
-    return pa.array(list(map(cell_text, values)), pa.string())
+    if set(map(type, values)) == {float} and np.abs(numbers := np.array(values)).max() < 1e10:
+        return from_numpy(numbers).cast(pa.string())  # from there on, Arrow would write an exponent
+    return from_texts(list(map(cell_text, values)))
 
 
 def without_filler(source: str, batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -69,24 +72,28 @@ def without_filler(source: str, batches: Iterator[Batch]) -> Iterator[Batch]:
         empty = np.arange(len(batch.rows))
         for column in batch.columns:
             if len(empty):
-                cells = column if len(empty) == len(column) else column.take(empty)
-                empty = empty[np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) == 0]
+                cells = column if len(empty) == len(column) else column.take(from_numpy(empty))
+                empty = empty[to_numpy(pc.binary_length(pc.utf8_trim_whitespace(cells))) == 0]
         kept = np.ones(len(batch.rows), bool)
         kept[empty] = False
         if last is None and len(kept) and not any(column[0].as_py().strip(" -") for column in batch.columns):
             kept[0] = False
         if kept.any():
-            last = batch if kept.all() else Batch([column.filter(kept) for column in batch.columns], batch.rows[kept])
-            yield last
+            if last:
+                yield last
+            last = batch if kept.all() else batch.take(np.flatnonzero(kept))
     if last:
         _refuse_totals(source, last)
+        yield last
 
 
 def _refuse_totals(source: str, batch: Batch) -> None:
-    cells = [(column, text) for column in batch.columns if (text := tidy(column[-1].as_py()))]
-    (column, label), figures = cells[0] if cells else (None, ""), [text for _, text in cells[1:]]
-    if _TOTAL.fullmatch(label) and all(map(is_number, figures)) and column.to_pylist().count(label) == 1:  # type: ignore[union-attr]
-        raise TableError(f"{source}, row {batch.rows[-1]}: {label!r} looks like a row of totals. Delete that row.")
+    """A label that no other row has, followed by nothing but numbers."""
+    filled = [(column, cell) for column in batch.columns if (cell := column[-1].as_py()).strip()]
+    if filled and _TOTAL.fullmatch(label := tidy(filled[0][1])):
+        column, cell = filled[0]
+        if all(is_number(tidy(other)) for _, other in filled[1:]) and column.to_pylist().count(cell) == 1:
+            raise TableError(f"{source}, row {batch.rows[-1]}: {label!r} looks like a row of totals. Delete that row.")
 
 
 def cells_of(column: Any, mark: Mark | None) -> Cells | str:
@@ -104,11 +111,11 @@ def cells_of(column: Any, mark: Mark | None) -> Cells | str:
     coded = pa.chunked_array([text]) if isinstance(text, pa.Array) else text
     coded = coded.dictionary_encode(null_encoding="encode").combine_chunks()
     texts = [text or "" for text in coded.dictionary.to_pylist()]
-    return Spelled(np.asarray(coded.indices), texts, pa.types.is_dictionary(kind))
+    return Spelled(to_numpy(coded.indices), texts, pa.types.is_dictionary(kind))
 
 
 def _floats(column: Any) -> Floats:
-    values: Floats = column.to_numpy(zero_copy_only=False)
+    values: Floats = to_numpy(pc.coalesce(column, _NAN) if column.null_count else column)
     return values
 
 
@@ -118,12 +125,15 @@ def _plain_numbers(text: Any, mark: Mark | None) -> Floats | None:
         return None
     if mark == ",":
         text = pc.replace_substring(text, ",", ".")
-    with suppress(pa.ArrowInvalid):
-        text[:HEAD_ROWS].cast(pa.float64())  # a cast goes on to the end after it has failed
-        return _floats(text.cast(pa.float64()))
+    if (values := _cast(text)) is not None:
+        return values
     text = pc.utf8_trim_whitespace(text)
-    text = pc.if_else(pc.is_in(text, pa.array(_USUAL_MISSING)), None, text)
-    with suppress(pa.ArrowInvalid):
-        text[:HEAD_ROWS].cast(pa.float64())
+    return _cast(pc.if_else(pc.is_in(text, _USUAL_MISSING), _NAN_TEXT, text))
+
+
+def _cast(text: Any) -> Floats | None:
+    try:
+        text[:HEAD_ROWS].cast(pa.float64())  # Arrow goes on to the end of a column after a cast has failed
         return _floats(text.cast(pa.float64()))
-    return None
+    except pa.ArrowInvalid:
+        return None

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,7 +27,9 @@ _BLOCK = 1 << 21
 """Bytes in a batch, and so the most that one row may have."""
 _SEPARATORS = "\t;|,"
 """In a tie the comma comes last, since it may be a decimal mark."""
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252"
+"""Old code pages cannot be told apart by the few words that a table has, so any other must be named."""
+_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}")
 _FILLER = re.compile(r"[\s,;|\x00\x1a]*|```|#.*|\(\d+ rows?( affected)?\)")
 """Lines of another width that hold no data."""
 
@@ -45,12 +47,14 @@ class _Layout:
 def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
     with pa.input_stream(path) as stream:
         head = stream.read(_BLOCK)
-    encoding = settings.encoding or _encoding(head, name)
-    text = codecs.getincrementaldecoder(encoding)("replace").decode(head).lstrip("\ufeff")
-    separator = settings.separator or max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
+    encoding = settings.encoding or _encoding(head)
     try:
+        text = codecs.getincrementaldecoder(encoding)().decode(head).lstrip("\ufeff")
+        if encoding.endswith("1252") and not settings.encoding and _NOT_WESTERN.search(text):
+            raise UnicodeError
+        separator = settings.separator or max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
         rows, lines = _head_rows(text, separator)
-    except csv.Error as error:
+    except (csv.Error, UnicodeError) as error:
         raise _unreadable(name, error) from None
     place = settings.header_row - 1 if settings.header_row else header_place(rows)
     if place is None or place >= len(rows):
@@ -63,12 +67,9 @@ def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
     return Source(name, header, batches, _mark(rows[place + 1 :], separator))
 
 
-def _encoding(head: bytes, name: str) -> str:
-    whole_lines = head if len(head) < _BLOCK or b"\0" in head else head[: head.rfind(b"\n") + 1]
-    found = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if found is None:
-        raise TableError(f"{name} is not text in a usual encoding. Save it as CSV in UTF-8, or set `encoding`.")
-    return found.encoding
+def _encoding(head: bytes) -> str:
+    found = chardet.detect(head, max_bytes=_BLOCK, include_encodings=_ENCODINGS.split())["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def _head_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -153,11 +154,11 @@ def _refuse_open_quote(name: str, last_column: Any, rows: Any, layout: _Layout) 
     """In the last column, a quote that is not closed swallows the rows after it and leaves the width right."""
     mark = re.escape(layout.separator)
     whole_row = rf"[\r\n]([^{mark}\r\n]*{mark}){{{layout.width - 1}}}[^{mark}\r\n]*[\r\n]"
-    if len(found := np.asarray(pc.indices_nonzero(pc.match_substring_regex(last_column, whole_row)))):
+    if found := pc.indices_nonzero(pc.match_substring_regex(last_column, whole_row)).to_pylist():
         raise TableError(f"{name}, row {rows[found[0]]}: a quote in its last cell is not closed. Close or remove it.")
 
 
 def _unreadable(name: str, error: Exception) -> TableError:
     if isinstance(error, UnicodeError) or "UTF8" in str(error):
-        return TableError(f"{name} is not in one encoding throughout. Save it as CSV in UTF-8, or set `encoding`.")
+        return TableError(f"{name} is not text in Unicode or Windows-1252. Save it as CSV in UTF-8, or set `encoding`.")
     return TableError(f"{name} cannot be read as a table: a quote is not closed, or a row is far too long.")

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -26,11 +27,17 @@ from rulemesh.tables.spelling import cell_text
 def open_spreadsheet(path: Path, name: str, settings: TableSettings) -> Source:
     try:
         with path.open("rb") as file:
-            sheet = _sheet(CalamineWorkbook.from_filelike(file), name, settings.sheet)
+            book = CalamineWorkbook.from_filelike(file)
+        knows_merges = path.suffix.lower() != ".ods"
+        sheets = [
+            book.get_sheet_by_name(title, load_merged_cells=knows_merges)
+            for title in _titles(book, name, settings.sheet)
+        ]
     except CalamineError as error:
         raise TableError(f"{name} cannot be read as a workbook: {error}. Save it again, without a password.") from None
+    sheet = _only_table(sheets, name)
     check_width(name, sheet.width)
-    rows = sheet.iter_rows() if sheet.height else iter(())
+    rows = _filled_down(sheet, sheet.merged_cell_ranges if knows_merges else [])
     head = list(islice(rows, HEAD_ROWS))
     texts = [[cell_text(value) for value in row] for row in head]
     place = settings.header_row - 1 if settings.header_row else header_place(texts)
@@ -39,20 +46,17 @@ def open_spreadsheet(path: Path, name: str, settings: TableSettings) -> Source:
     return Source(name, texts[place], without_filler(name, _batches(chain(head[place + 1 :], rows), place + 2)))
 
 
-def _sheet(book: CalamineWorkbook, name: str, wanted: str | None) -> CalamineSheet:
-    """The one that is named, or the only one that holds a table of any size."""
-    if wanted is not None:
-        if wanted not in book.sheet_names:
-            raise TableError(
-                f"{name} has no sheet {wanted!r}. Its sheets are {', '.join(map(repr, book.sheet_names))}."
-            )
-        return book.get_sheet_by_name(wanted)
-    shown = [
-        about.name
-        for about in book.sheets_metadata
-        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-    ]
-    sheets = [book.get_sheet_by_name(title) for title in shown or book.sheet_names]
+def _titles(book: CalamineWorkbook, name: str, wanted: str | None) -> list[str]:
+    if wanted is None:
+        shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        return [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown] or book.sheet_names
+    if wanted not in book.sheet_names:
+        raise TableError(f"{name} has no sheet {wanted!r}. Its sheets are {', '.join(map(repr, book.sheet_names))}.")
+    return [wanted]
+
+
+def _only_table(sheets: list[CalamineSheet], name: str) -> CalamineSheet:
+    """Sheets of notes are narrow or short."""
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     rivals = [sheet.name for sheet in sheets if sheet.height > 2 and sheet.width > max(1, largest.width / 2)]
     if len(rivals) > 1:
@@ -61,6 +65,23 @@ def _sheet(book: CalamineWorkbook, name: str, wanted: str | None) -> CalamineShe
             "Name one as `sheet` in the table's settings, or save it as a file of its own."
         )
     return largest
+
+
+def _filled_down(sheet: CalamineSheet, merges: list[tuple[tuple[int, int], tuple[int, int]]]) -> Iterator[list[Any]]:
+    """A cell that is merged over several rows holds for each of them."""
+    if sheet.start is None:
+        return
+    starting: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for (top, left), (bottom, _) in merges:
+        starting[top][left - sheet.start[1]] = bottom
+    above: list[Any] = []
+    until: dict[int, int] = {}
+    for number, row in enumerate(sheet.iter_rows()):
+        until = {place: bottom for place, bottom in until.items() if bottom >= number and 0 <= place < len(row)}
+        for place in until:
+            row[place] = above[place]
+        until |= starting.get(number, {})
+        yield (above := row)
 
 
 def _batches(rows: Iterator[list[Any]], first: int) -> Iterator[Batch]:

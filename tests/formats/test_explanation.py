@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rulemesh.fuzzy.explanation import Explainer
+from rulemesh.fuzzy.formats.text import from_text
+from rulemesh.fuzzy.wording import model_words
+from rulemesh.tables.frames import table_from_frame
+from tests.made_up_models import FEVER, KINDS, hostile_model, hostile_rows
+
+HEAD = FEVER[: FEVER.index("RULES vote")]
+RULES = "IF temperature is fever THEN ill\nIF pain is none THEN well\n"
+
+
+def explain(text, temperature, pain):
+    columns = table_from_frame(pd.DataFrame({"temperature": [temperature], "pain": [pain]})).columns
+    return Explainer(from_text(text)).explain(columns)[0]
+
+
+def test_a_vote_gives_the_rules_for_and_then_against():
+    assert str(explain(FEVER, 37.75, "none")) == (
+        "ill: rule 1 for ill (2.25): temperature is fever; rule 2 for well (0.5): pain is none"
+    )
+
+
+def test_a_class_that_no_rule_backs_is_put_down_to_its_default():
+    assert explain(FEVER, 37.1, "dull").because.startswith("the class default decides; rule 1 for ill (0.3)")
+
+
+def test_missing_unseen_and_far_values_are_said():
+    assert explain(FEVER, np.nan, "none").missing == ("temperature",)
+    assert explain(FEVER, 101.3, "none").notes == ("temperature is far out of range",)
+    assert explain(FEVER, 41.5, "none").notes == ()
+    assert explain(FEVER, 36, "burning").notes == (
+        "no rule fires, so the class defaults decide",
+        "pain has a category that the model has not seen",
+    )
+
+
+def test_both_rejections_are_shown_as_such():
+    single = f"{HEAD}RULES winner\n{RULES}"
+    assert str(explain(single, 36, "dull")) == "rejected: no rule fires"
+    tie = explain(single, 39, "none")
+    assert (tie.prediction, tie.notes) == (None, ("rejected: rules of different classes tie",))
+    assert [(reason.number, reason.tied) for reason in tie.reasons] == [(1, True), (2, True)]
+
+
+def test_a_committee_gives_each_sites_winning_rule():
+    text = f"{HEAD}COMBINE weighted\nRULES winner, site north\n{RULES}RULES winner, site south, weight 9\n"
+    found = explain(text + "IF temperature is fever THEN ill, weight 0.5", 37.5, "none")
+    assert found.because == (
+        "south's rule 3 for ill (0.25): temperature is fever; north's rule 2 for well (1): pain is none"
+    )
+    assert "From south, weight 9:" in model_words(from_text(text))
+
+
+def test_a_votes_reasons_add_up_to_its_probabilities():
+    model = hostile_model("vote")
+    for found in Explainer(model).explain(table_from_frame(hostile_rows()).columns):
+        sums = {label: model.members[0].rule_set.defaults.get(label, 0) for label in model.classes}
+        for reason in found.reasons:
+            sums[model.rules[reason.number - 1].consequent] += reason.strength
+        odds = np.exp(list(sums.values()))
+        assert list(found.probabilities.values()) == pytest.approx(odds / odds.sum())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_words_cannot_steer_a_terminal(kind):
+    model = hostile_model(kind, threshold=0.2)
+    found = Explainer(model).explain(table_from_frame(hostile_rows()).columns)
+    assert all(line.isprintable() for line in [*model_words(model).split("\n"), *map(str, found)])
