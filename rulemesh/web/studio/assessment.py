@@ -98,7 +98,8 @@ class Assessment:
     @cached_property
     def strengths(self) -> Floats:
         """Firing times weight: the model's rules by rows."""
-        return self.firing * np.array([standing.weight for standing in self.counting])[:, None]
+        strengths: Floats = self.firing * np.array([standing.weight for standing in self.counting])[:, None]
+        return strengths
 
     @cached_property
     def winners(self) -> Ints:

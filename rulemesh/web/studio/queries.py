@@ -96,8 +96,9 @@ class _Query:
                 raise InputError(f"{column.name} holds categories: compare it with = or !=.")
             return _ORDERS[sign](column.values, _number(value, column))
         if sign == "is" and value.lower() in ("missing", "known"):
-            return column.known() ^ (value.lower() == "missing") ^ negated
-        return (self._equal(column, value) ^ negated) & column.known()
+            return column.known() if (value.lower() == "known") != negated else ~column.known()
+        equal = self._equal(column, value)
+        return column.known() & ~equal if negated else equal
 
     def _column(self, name: str) -> Column:
         columns = self._sheet.table.columns

@@ -29,7 +29,7 @@ class Edit(Frozen):
 def applied(edits: Sequence[Edit], work: Work, sheet: Sheet) -> Work:
     for edit in edits:
         work = edit.apply(work, sheet)
-    return work
+    return fitted(work, sheet)
 
 
 def _reworded(work: Work, rule: Sketch, conditions: list[Condition]) -> Work:
@@ -85,8 +85,9 @@ class Delete(Edit):
     rule: int
 
     def apply(self, work: Work, sheet: Sheet) -> Work:
-        rules = tuple(rule for rule in work.rules if rule != work.rule(self.rule))
-        return fitted(work.but(rules=rules, active=None if work.active == self.rule else work.active), sheet)
+        gone = work.rule(self.rule)
+        rules = tuple(rule for rule in work.rules if rule is not gone)
+        return work.but(rules=rules, active=None if work.active == self.rule else work.active)
 
     def name(self) -> str:
         return f"delete rule {self.rule}"
@@ -191,7 +192,7 @@ class UseWinner(Edit):
     kind: Literal["winner"] = "winner"
 
     def apply(self, work: Work, sheet: Sheet) -> Work:
-        return fitted(_unstated(work).but(inference="winner", defaults={}, threshold=None), sheet)
+        return _unstated(work).but(inference="winner", defaults={}, threshold=None)
 
     def name(self) -> str:
         return "switch to a single winner"

@@ -102,7 +102,7 @@ class _Search:
         self._work, self._labels, self._right = work, rest.labels[rows], rest.right[rows]
         self._truth = (self._labels[:, None] == np.arange(len(work.classes))).astype(np.float32)
         self._top = rest.strengths[:, rows].max(axis=0, initial=0).astype(np.float32)
-        self._price = _price(rest) * len(rows) / max(np.count_nonzero(rest.training), 1)
+        self._price = _price(rest) * len(rows) / int(rest.training.sum())
         predictor = Predictor(rest.model)
         shares = predictor.decide_encoded(sheet.encode(predictor.vocabulary, rows)).probabilities.T
         if work.inference == "winner":
@@ -147,7 +147,7 @@ def _best(scores: dict[tuple[int, ...], float], count: int) -> list[tuple[int, .
 
 
 def _has_axes(now: Assessment) -> bool:
-    return now.training.any() and any(is_drawable(axis, now.sheet) and not axis.hidden for axis in now.work.axes)
+    return bool(now.training.any()) and any(is_drawable(axis, now.sheet) and not axis.hidden for axis in now.work.axes)
 
 
 def _new_rules(now: Assessment) -> Trials:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.columns import Categories
 from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.fuzzy.logics import Logic
 from rulemesh.fuzzy.names import column_key, label_key
@@ -12,7 +13,7 @@ from rulemesh.fuzzy.rules import Condition
 from rulemesh.fuzzy.terms import Category
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabulary
 from rulemesh.web.studio.axes import Axis, partitioned
-from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.sheet import COHORT, Sheet
 
 MOST_RULES = 500
 MOST_CONDITIONS = 20
@@ -70,7 +71,7 @@ def empty_work(sheet: Sheet) -> Work:
 
 def _new_axis(sheet: Sheet, key: str) -> Axis:
     column = sheet.columns[key]
-    gaps = not column.known().all()
+    gaps = bool((~column.known()).sum() >= COHORT)
     if key in sheet.categories:
         return Axis(
             variable=CategoryVariable(name=column.name, categories=sheet.categories[key], sometimes_missing=gaps)
@@ -86,7 +87,7 @@ def is_drawable(axis: Axis, sheet: Sheet) -> bool:
 
 
 def fitted(work: Work, sheet: Sheet) -> Work:
-    """The work on a table that it was not made for. No rule is removed: one that cannot work any more says so."""
+    """With the variables and names that this table allows. No rule is removed: one that cannot work says so."""
     used = {condition.variable for rule in work.rules for condition in rule.conditions}
     kept = [_fitted_axis(axis, work, sheet) for axis in work.axes if is_drawable(axis, sheet) or axis.name in used]
     known = {axis.key for axis in kept}
@@ -98,11 +99,11 @@ def fitted(work: Work, sheet: Sheet) -> Work:
 
 
 def _fitted_axis(axis: Axis, work: Work, sheet: Sheet) -> Axis:
-    if not (isinstance(axis.variable, CategoryVariable) and axis.key in sheet.categories):
+    if not (isinstance(axis.variable, CategoryVariable) and isinstance(sheet.table.columns.get(axis.key), Categories)):
         return axis
     stated = [c.term for rule in work.rules if rule.stated for c in rule.conditions if c.variable == axis.name]
     named = {term.category for term in stated if isinstance(term, Category)}
-    categories = _respelled(sheet.categories[axis.key], axis.variable.categories, named)
+    categories = _respelled(sheet.categories.get(axis.key, ()), axis.variable.categories, named)
     return axis.model_copy(update={"variable": axis.variable.model_copy(update={"categories": categories})})
 
 

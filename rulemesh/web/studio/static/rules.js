@@ -59,7 +59,7 @@ function suggestions() {
   const none = "No single step gains enough rows to be worth it. More terms for a variable may open new ways.";
   return h(
     "section.advice",
-    { "aria-label": "Suggestions" },
+    { "aria-label": "Suggestions", "aria-busy": !advice.steps },
     h(".row", h("h3.grow", "Suggestions"), iconButton("close", "Dismiss the suggestions", dismiss, { class: "small" })),
     advice.steps?.map(suggestion) ?? h("p.muted", "Searching…"),
     advice.steps?.length === 0 && h("p.muted", none),

@@ -1,0 +1,100 @@
+"""How quickly the studio's page answers, from a click to the frame that shows its outcome.
+
+That spans the request, the arithmetic, the saving of the step and the drawing. Chromium runs headless and without a
+graphics card, so it draws more slowly than a laptop's would.
+
+    python -m benchmarks.studio_speed DATA [--sets magic,spambase]
+"""
+
+import argparse
+import asyncio
+import shutil
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from playwright.async_api import Browser, Locator, Page, async_playwright
+
+from benchmarks.corpus import markdown
+from rulemesh.tables.reading import read_table
+from rulemesh.web.studio.app import serve_studio
+from rulemesh.web.studio.sheet import Sheet
+from rulemesh.web.studio.workspace import Workspace
+
+RULES = 8
+TIMED_CLICK = """async (element, awaited) => {
+  const start = performance.now();
+  element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+  await new Promise((done) => {
+    const observer = new MutationObserver(() => check());
+    const check = () => document.querySelector(awaited) && done(observer.disconnect());
+    observer.observe(document.body, { attributes: true, childList: true, subtree: true });
+    check();
+  });
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+  return performance.now() - start;
+}"""
+
+
+async def click(element: Locator, awaited: str = "body[aria-busy=false]") -> float:
+    return float(await element.evaluate(TIMED_CLICK, awaited))
+
+
+async def session(page: Page) -> dict[str, list[float]]:
+    """Builds rules of two conditions, starting from the empty rule set, under which every row is drawn."""
+
+    def button(name: str) -> Locator:
+        return page.get_by_role("button", name=name, exact=True)
+
+    terms, times = page.locator(".term [role=button]"), {"edit": [], "all": [], "turn": [], "suggest": []}
+    count = await terms.count()
+    for rule in range(RULES):
+        await click(button("New rule"))
+        times["edit"] += [await click(terms.nth((7 * rule + offset) % count)) for offset in (0, 13)]
+    for _ in range(5):
+        times["all"].append(await click(button("All rows")))
+        if await button("Later axes").count():
+            times["turn"] += [await click(button(name)) for name in ("Later axes", "Earlier axes")]
+        await click(button("Not yet right"))
+    for _ in range(3):
+        times["suggest"].append(await click(button("Suggest"), ".advice[aria-busy=false]"))
+        await click(button("Dismiss the suggestions"))
+    return times
+
+
+async def measure(browser: Browser, path: Path) -> list[object]:
+    page = await browser.new_page(viewport={"width": 1366, "height": 768})
+    start = time.perf_counter()
+    table = read_table(path)
+    sheet = Sheet(table, list(table.columns.values())[-1].name)
+    with tempfile.TemporaryDirectory() as folder, closing(Workspace(sheet, Path(folder) / "work")) as workspace:
+        async with serve_studio(workspace) as served:
+            await page.goto(served.url)
+            await page.locator(".axis").first.wait_for()
+            opening = 1000 * (time.perf_counter() - start)
+            times = await session(page)
+            await page.close()
+    medians = [round(statistics.median(own)) if own else "" for own in times.values()]
+    return [path.stem, f"{len(sheet):,}", len(sheet.columns), round(opening), round(max(times["edit"])), *medians]
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", type=lambda names: names.split(","), default=["iris", "magic", "spambase"])
+    arguments = parser.parse_args()
+    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        raise SystemExit("Chromium is not on PATH; on Debian, install the package chromium.")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        rows = [await measure(browser, arguments.data / "corpus" / f"{name}.csv") for name in arguments.sets]
+        await browser.close()
+    timed = ["file to page", "slowest edit", "edit", "draw all rows", "next axes", "suggest"]
+    print("Milliseconds; the last four are medians.\n")
+    print(markdown(["set", "rows", "axes", *timed], rows))
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
