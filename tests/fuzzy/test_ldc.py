@@ -4,53 +4,46 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rulemesh.errors import InputError
 from rulemesh.fuzzy import ldc
 from rulemesh.fuzzy.logics import conjoin
 
-quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 truth = st.floats(0, 1)
 truths = st.lists(truth, min_size=1, max_size=8)
 exact = st.integers(0, 1024).map(lambda part: part / 1024)
 """Truth values whose negation loses nothing to rounding."""
 
 
-@quick
 @given(truths)
 def test_compensation(values):
     assert min(values) <= ldc.conjunction(*values) <= max(values)
     assert min(values) <= ldc.disjunction(*values) <= max(values)
 
 
-@quick
 @given(truths.flatmap(lambda values: st.tuples(st.just(values), st.permutations(values))))
 def test_symmetry(orders):
     assert ldc.conjunction(*orders[0]) == pytest.approx(ldc.conjunction(*orders[1]), rel=1e-9)
 
 
-@quick
 @given(st.lists(st.floats(1e-200, 1), max_size=7), exact, exact)
 def test_strict_growth(others, x, y):
     assume(x != y)
     assert ldc.conjunction(*others, max(x, y)) > ldc.conjunction(*others, min(x, y))
 
 
-@quick
 @given(truths)
 def test_veto(values):
     assert ldc.conjunction(*values, 0) == 0
 
 
-@quick
 @given(truth, truth)
 def test_reciprocity(x, y):
     assert ldc.order(x, y) == pytest.approx(ldc.negation(ldc.order(y, x)))
 
 
-@quick
 @given(exact, exact, exact)
 def test_transitivity(a, b, c):
     chains = [
@@ -61,7 +54,6 @@ def test_transitivity(a, b, c):
         assert ldc.order(x, z) >= max(ldc.order(x, y), ldc.order(y, z))
 
 
-@quick
 @given(st.lists(exact, min_size=1, max_size=8))
 def test_de_morgan(values):
     negated = ldc.negation(values)

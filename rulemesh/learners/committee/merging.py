@@ -59,9 +59,9 @@ def _pool(
         for member in sorted(members, key=lambda member: -member.weight)
     ]
     places: dict[Condition, int] = {}
-    pool: dict[Candidate, None] = {}
+    pool: dict[tuple[str, frozenset[int]], Candidate] = {}
     for rule in (rule for turn in zip_longest(*by_site) for rule in turn if rule):
         if len(rule.conditions) <= longest and len(places) + longest <= MOST_CONDITIONS:
-            own = sorted(places.setdefault(condition, len(places)) for condition in rule.conditions)
-            pool[classes.index(rule.consequent), tuple(own)] = None
-    return tuple(places), list(pool)
+            own = tuple(places.setdefault(condition, len(places)) for condition in rule.conditions)
+            pool.setdefault((rule.consequent, frozenset(own)), (classes.index(rule.consequent), own))
+    return tuple(places), list(pool.values())

@@ -33,7 +33,7 @@ class CommitteeSite:
         for_merging = self._options.combine == "merged" and not question.alone
         model = self._ready_model()
         if model is None and options.learner != "consensus":
-            mined = evolve(self._sample, options, self._limits)
+            mined = evolve(self._sample, options, self._limits, among_sites=not question.alone)
             return OfferDraft(mined.rule_set) if for_merging else mined  # merging needs the allowance of the front
         model = model or own_consensus(self._sample, options, self._limits.cohort)
         if question.alone or for_merging:

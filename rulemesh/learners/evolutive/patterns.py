@@ -52,24 +52,27 @@ def has_cohort(firing: Floats, cohort: int) -> Flags:
     return cohorts(firing * 0.9999) >= cohort
 
 
-def class_totals(sample: Sample, balanced: bool) -> Floats:
-    """How many rows each class counts for."""
-    counts = np.bincount(sample.labels, minlength=len(sample.classes)).astype(np.float64)
-    return (counts > 0) * len(sample) / np.count_nonzero(counts) if balanced else counts
+def row_weights(sample: Sample, evening: float) -> Floats:
+    """How much a row of each class counts: all alike when `evening` is 0, and every class alike when it is 1."""
+    weights = np.maximum(np.bincount(sample.labels, minlength=len(sample.classes)), 1) ** -float(evening)
+    scaled: Floats = weights / weights[sample.labels].mean()
+    return scaled
 
 
 def encoded(sample: Sample, vocabulary: Vocabulary, rows: Ints | slice) -> Floats:
     return vocabulary.encode({key: column.take(rows) for key, column in sample.columns.items()})
 
 
-def draw_patterns(sample: Sample, balanced: bool, cohort: int, rng: np.random.Generator) -> Patterns:
+def draw_patterns(sample: Sample, class_weights: Floats, cohort: int, rng: np.random.Generator) -> Patterns:
     rows = _drawn_rows(sample.labels, rng)
     labels = sample.labels[rows]
-    class_weights = class_totals(sample, balanced) / np.maximum(np.bincount(labels, minlength=len(sample.classes)), 1)
+    counts, drawn = (np.bincount(each, minlength=len(sample.classes)) for each in (sample.labels, labels))
     found: list[tuple[int, Condition, Floats]] = []
     for place, (variable, values) in enumerate(
         zip(sample.vocabulary.variables, encoded(sample, sample.vocabulary, rows), strict=True)
     ):
+        if np.isnan(values).all():
+            continue  # "is missing" would hold for every row here, and read as if it were a finding
         conditions = conditions_of(variable)
         degrees = Memberships(Vocabulary(variables=(variable,)), conditions)(values[None]).astype(np.float32)
         distinct: dict[bytes, int] = {}
@@ -85,7 +88,7 @@ def draw_patterns(sample: Sample, balanced: bool, cohort: int, rng: np.random.Ge
         variables=np.array([place for place, _, _ in found], np.intp),
         memberships=np.array([degree for _, _, degree in found], np.float32).reshape(len(found), len(rows)),
         labels=labels,
-        class_weights=class_weights.astype(np.float32),
+        class_weights=(class_weights * counts / np.maximum(drawn, 1)).astype(np.float32),
     )
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from deap import base, tools
 
-from rulemesh.fuzzy.columns import Flags, Floats
+from rulemesh.fuzzy.columns import Flags, Floats, Ints
 from rulemesh.learners.evolutive.fitness import Contest, Subset, cost
 
 POPULATION = 40
@@ -62,10 +62,10 @@ class _Elite:
 
 def select(contest: Contest, most_rules: int, rng: np.random.Generator) -> list[Subset]:
     """The elite, or nothing if no candidate classifies a row rightly."""
-    grown = list(_grown(contest, (), most_rules))
+    size, elite = len(contest.lengths), _Elite(contest)
+    grown = list(_grown(contest, (), most_rules)) if size else []
     if not grown:
         return []
-    size, elite = len(contest.lengths), _Elite(contest)
     elite.judge(grown)
     population = rng.random((POPULATION, size)) < len(elite.fittest()) / size
     for generation in range(GENERATIONS):
@@ -83,7 +83,7 @@ def select(contest: Contest, most_rules: int, rng: np.random.Generator) -> list[
     return elite.subsets()
 
 
-def binary_tournament(fitness: Floats, rng: np.random.Generator) -> np.ndarray:
+def binary_tournament(fitness: Floats, rng: np.random.Generator) -> Ints:
     first, second = rng.integers(len(fitness), size=(2, len(fitness)))
     return np.where(fitness[first] >= fitness[second], first, second)
 
