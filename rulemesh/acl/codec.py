@@ -106,11 +106,12 @@ class Assembler:
     def __init__(self) -> None:
         self._unfinished: dict[Address, _Unfinished] = {}
 
-    def add(self, envelope: Envelope, part: str | None, body: str) -> str | None:
+    def add(self, envelope: Envelope, part: Part) -> str | None:
         """The whole body once its last part is here. A message with a gap is dropped, and its asker will ask again."""
-        if part is None:
+        body = part.body
+        if "X-part" not in part.parameters:
             return body
-        match = _PART.fullmatch(part)
+        match = _PART.fullmatch(part.parameters["X-part"])
         if not match or int(match[2]) > MOST_PARTS or len(body) > LARGEST_PART:
             raise NotUnderstood(f"a message has at most {MOST_PARTS} parts of {LARGEST_PART} characters, such as 1/2")
         number, parts = int(match[1]), int(match[2])

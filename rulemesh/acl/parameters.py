@@ -11,6 +11,8 @@ from rulemesh.contents.catalogue import VERSION
 LANGUAGE = "json"
 ONTOLOGY = f"rulemesh-{VERSION}"
 
+_THREAD = "_thread_node"
+"""SPADE's thread is the conversation-id."""
 _TOKEN = re.compile(r"[\w.:-]{1,100}", re.ASCII)
 
 
@@ -19,12 +21,12 @@ class NotUnderstood(Exception):
 
 
 def write_parameters(envelope: Envelope) -> dict[str, str]:
-    """All but the conversation-id, which is the message's thread."""
     parameters = {
         "performative": envelope.performative.value,
         "protocol": envelope.protocol.value,
         "language": LANGUAGE,
         "ontology": ONTOLOGY,
+        _THREAD: envelope.conversation,
         "reply-with": envelope.reply_with,
         "in-reply-to": envelope.in_reply_to,
         "reply-by": time_text(envelope.reply_by) if envelope.reply_by else None,
@@ -32,24 +34,27 @@ def write_parameters(envelope: Envelope) -> dict[str, str]:
     return {name: value for name, value in parameters.items() if value}
 
 
-def read_envelope(sender: Address, receiver: Address, thread: str | None, parameters: Mapping[str, str]) -> Envelope:
+def read_envelope(sender: Address, receiver: Address, parameters: Mapping[str, str]) -> Envelope:
     if (parameters.get("language"), parameters.get("ontology")) != (LANGUAGE, ONTOLOGY):
         raise NotUnderstood(f"this agent speaks the language {LANGUAGE} and the ontology {ONTOLOGY}")
-    tokens = thread or "", parameters.get("reply-with"), parameters.get("in-reply-to")
+    tokens = parameters.get(_THREAD, ""), parameters.get("reply-with"), parameters.get("in-reply-to")
     if not all(token is None or _TOKEN.fullmatch(token) for token in tokens):
         raise NotUnderstood("conversation-id, reply-with and in-reply-to are 1 to 100 letters, digits or _.:-")
     try:
-        act = Performative(parameters.get("performative", "")), Protocol(parameters.get("protocol", ""))
+        performative, protocol = (
+            Performative(parameters.get("performative", "")),
+            Protocol(parameters.get("protocol", "")),
+        )
     except ValueError:
         raise NotUnderstood("the performative or the protocol is not known") from None
-    return Envelope(*act, sender, receiver, *tokens, _read_time(parameters.get("reply-by")))
+    return Envelope(performative, protocol, sender, receiver, *tokens, _read_time(parameters.get("reply-by")))
 
 
-def salvage_envelope(sender: Address, receiver: Address, thread: str | None, parameters: Mapping[str, str]) -> Envelope:
+def salvage_envelope(sender: Address, receiver: Address, parameters: Mapping[str, str]) -> Envelope:
     """As much of a faulty envelope as is needed to say `not-understood` in the right conversation."""
     conversation, reply_with, in_reply_to = (
         token if token and _TOKEN.fullmatch(token) else None
-        for token in (thread, parameters.get("reply-with"), parameters.get("in-reply-to"))
+        for token in map(parameters.get, (_THREAD, "reply-with", "in-reply-to"))
     )
     performative = next((act for act in Performative if act == parameters.get("performative")), Performative.REQUEST)
     protocol = next((known for known in Protocol if known == parameters.get("protocol")), Protocol.REQUEST)

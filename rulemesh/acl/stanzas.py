@@ -1,16 +1,32 @@
-"""The XML of a SPADE message. SPADE's own builder takes longer than a whole round trip through the server."""
+"""The XML of a SPADE message. Its own builder and reader make objects for each field, which would double a round."""
 
 from collections.abc import Mapping
 from html import escape
+from xml.etree.ElementTree import Element
 
 from rulemesh.acl.codec import Part
 from rulemesh.acl.envelope import Envelope
 from rulemesh.acl.parameters import write_parameters
 
+MESSAGE = "{jabber:client}message"
+
+_FORMS, _TITLE = "jabber:x:data", "spade:x:metadata"
+
+
+def read_stanza(message: Element) -> Part:
+    parameters = {
+        field.get("var", ""): value
+        for form in message.findall(f"{{{_FORMS}}}x")
+        if form.findtext(f"{{{_FORMS}}}title") == _TITLE
+        for field in form
+        if (value := field.findtext(f"{{{_FORMS}}}value"))
+    }
+    return Part(message.findtext("{jabber:client}body", ""), parameters)
+
 
 def write_stanzas(envelope: Envelope, parts: list[Part]) -> str:
     """The id comes back in a bounce, which is how the asker is found."""
-    parameters = write_parameters(envelope) | {"_thread_node": envelope.conversation}
+    parameters = write_parameters(envelope)
     identity = f" id='{envelope.reply_with}'" if envelope.reply_with else ""
     return "".join(
         f"<message type='chat' to='{escape(envelope.receiver.full_jid)}'{identity}>"
@@ -21,4 +37,4 @@ def write_stanzas(envelope: Envelope, parts: list[Part]) -> str:
 
 def _form(parameters: Mapping[str, str]) -> str:
     fields = "".join(f"<field var='{name}'><value>{value}</value></field>" for name, value in parameters.items())
-    return f"<x xmlns='jabber:x:data' type='form'><title>spade:x:metadata</title>{fields}</x>"
+    return f"<x xmlns='{_FORMS}' type='form'><title>{_TITLE}</title>{fields}</x>"

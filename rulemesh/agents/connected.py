@@ -7,15 +7,16 @@ import time
 from collections.abc import Coroutine
 from dataclasses import replace
 from typing import Any, Self, TypeVar
+from xml.etree.ElementTree import Element
 
 from rulemesh.acl.address import RESOURCE, Address, address_of
 from rulemesh.acl.codec import Assembler, Part, decode, encode
 from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
 from rulemesh.acl.parameters import NotUnderstood, read_envelope, salvage_envelope
-from rulemesh.acl.stanzas import write_stanzas
+from rulemesh.acl.stanzas import read_stanza, write_stanzas
 from rulemesh.agents.account import Account
 from rulemesh.agents.link import Displaced, Link, LinkDown, Rejected, tls_context
-from rulemesh.behaviours.platform import Agent, Message
+from rulemesh.behaviours.platform import Agent
 from rulemesh.behaviours.post import Post
 from rulemesh.behaviours.responder import Received, Responder, Services
 from rulemesh.behaviours.timing import Timing
@@ -138,9 +139,7 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
             pause = min(pause * 2, self.timing.beat)
 
     async def _attempt(self, within: float) -> None:
-        link = self.client = Link(self._account, self.address.full_jid, self._tls)
-        link.add_event_handler("message", self._message_received)
-        link.add_event_handler("message_error", self._bounced)
+        link = self.client = Link(self._account, self.address.full_jid, self._tls, self._arrive)
         try:
             await link.log_in(within)
         except BaseException:
@@ -167,32 +166,28 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
         self.client.write(write_stanzas(letter.envelope, parts))
         self.observe(letter, sum(len(part.body) for part in parts))
 
-    def _bounced(self, stanza: Any) -> None:
-        self.post.bounced(stanza["id"], address_of(stanza["from"].full))
-
-    def _message_received(self, msg: Any) -> None:
-        """A bounce repeats the message that it returns, and must not be taken for an answer."""
-        if msg["type"] == "error":
+    def _arrive(self, message: Element) -> None:
+        """In place of `dispatch`, which keeps each message, logs an unmatched one whole, and never sees a bounce."""
+        sender = address_of(message.get("from", ""))
+        if sender is None or sender.domain != self.address.domain:
             return
         try:
-            self.dispatch(Message.from_node(msg))
-        except Exception as error:  # slixmpp would send the error's text to the peer
-            log.warning("Dropped a message from %s: %s.", printable(msg["from"].bare), type(error).__name__)
+            if message.get("type") == "error":
+                self.post.bounced(message.get("id", ""), sender)
+            else:
+                self._receive(sender, read_stanza(message))
+        except Exception:  # it would close the connection
+            log.exception("Dropped a message from %s.", sender.jid)
 
-    def dispatch(self, msg: Message) -> None:
-        """SPADE would keep each message with its figures, and log an unmatched one whole without answering it."""
-        sender = address_of(msg.sender.full)
-        if sender is None or sender.domain != self.address.domain:
-            return None
-        parameters = msg._metadata
-        arrived = sender, self.address, msg.thread, parameters
+    def _receive(self, sender: Address, part: Part) -> None:
+        arrived = sender, self.address, part.parameters
         if not self.admits(sender):
             return self._complain(salvage_envelope(*arrived), Performative.REFUSE, _NOT_SERVED)
         try:
             envelope = read_envelope(*arrived)
-            if (body := self._assembler.add(envelope, parameters.get("X-part"), msg.body or "")) is None:
+            if (body := self._assembler.add(envelope, part)) is None:
                 return None
-            letter = Letter(envelope, decode(body, parameters.get("encoding")))
+            letter = Letter(envelope, decode(body, part.parameters.get("encoding")))
         except NotUnderstood as error:
             return self._not_understood(salvage_envelope(*arrived), str(error))
         self.observe(letter, len(body))

@@ -8,11 +8,14 @@ import asyncio
 import logging
 import os
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from slixmpp import ClientXMPP
 
+from rulemesh.acl.stanzas import MESSAGE
 from rulemesh.agents.account import Account
 from rulemesh.errors import InputError, RulemeshError
 
@@ -45,9 +48,11 @@ def tls_context(account: Account) -> ssl.SSLContext:
 
 
 class Link(ClientXMPP):
-    def __init__(self, account: Account, full_jid: str, context: ssl.SSLContext) -> None:
+    def __init__(
+        self, account: Account, full_jid: str, context: ssl.SSLContext, on_message: Callable[[Element], None]
+    ) -> None:
         super().__init__(full_jid, account.password, ssl_context=context)
-        self._account = account
+        self._account, self._on_message = account, on_message
         self._where = f"the server at {account.host}:{account.port}"
         self._open = False
         self._silent = 0
@@ -113,6 +118,13 @@ class Link(ClientXMPP):
     def data_received(self, data: bytes) -> None:
         self._silent = 0
         super().data_received(data)
+
+    def _spawn_event(self, xml: Element) -> None:
+        """Messages go to the agent as they are. slixmpp takes longer to wrap one than the agent takes to serve it."""
+        if xml.tag != MESSAGE:
+            super()._spawn_event(xml)
+        elif self._open:
+            self._on_message(xml)
 
     async def _handle_stream_features(self, features: Any) -> Any:
         """slixmpp would go on in the clear with a server that offers no TLS."""

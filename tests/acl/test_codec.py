@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rulemesh.acl import codec
 from rulemesh.acl.address import Address, address_of
-from rulemesh.acl.codec import PACKED, Assembler, decode, encode
+from rulemesh.acl.codec import PACKED, Assembler, Part, decode, encode
 from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
 from rulemesh.acl.parameters import NotUnderstood, read_envelope, write_parameters
 from rulemesh.acl.stanzas import write_stanzas
@@ -33,7 +33,7 @@ def packed(data):
 
 
 def add(assembler, part, envelope=ENVELOPE):
-    return assembler.add(envelope, part.parameters.get("X-part"), part.body)
+    return assembler.add(envelope, part)
 
 
 @settings(derandomize=True, deadline=None)
@@ -65,11 +65,12 @@ def test_the_envelope_travels_under_fipa_names():
         "protocol": "fipa-request",
         "language": "json",
         "ontology": "rulemesh-1",
+        "_thread_node": "task-1",
         "reply-with": "a-2",
         "in-reply-to": "a-1",
         "reply-by": "2033-05-18T03:33:20Z",
     }
-    assert read_envelope(SITE, MEDIATOR, "task-1", parameters) == ENVELOPE
+    assert read_envelope(SITE, MEDIATOR, parameters) == ENVELOPE
 
 
 @pytest.mark.parametrize(
@@ -85,7 +86,7 @@ def test_the_envelope_travels_under_fipa_names():
 )
 def test_a_faulty_envelope_is_not_understood(fault):
     with pytest.raises(NotUnderstood):
-        read_envelope(SITE, MEDIATOR, "task-1", write_parameters(ENVELOPE) | fault)
+        read_envelope(SITE, MEDIATOR, write_parameters(ENVELOPE) | fault)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_unfinished_messages_take_bounded_memory(monkeypatch):
 @pytest.mark.parametrize("part", ["1/401", "0/2", "one", "1/" + "9" * 5000])
 def test_impossible_parts_are_not_understood(part):
     with pytest.raises(NotUnderstood):
-        Assembler().add(ENVELOPE, part, "x")
+        Assembler().add(ENVELOPE, Part("x", {"X-part": part}))
 
 
 @pytest.mark.parametrize("content", [sums(24), OwnFigures(figures=(71, 72, 73))])

@@ -8,11 +8,14 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import pytest
 import spade
 
+from rulemesh.acl.codec import encode
 from rulemesh.acl.envelope import Letter, Performative
+from rulemesh.acl.stanzas import write_stanzas
 from rulemesh.agents.link import Displaced, Rejected
 from rulemesh.agents.user import UserAgent
 from rulemesh.contents.answers import Sums
@@ -48,6 +51,15 @@ async def test_a_message_built_by_spade_is_understood(stage):
     spade.message.Message(mediator.address.jid, body=body, thread="c", metadata=metadata).prepare(ann.client).send()
     answer = (await ann.heard.get()).envelope
     assert (answer.performative, answer.conversation) == (Performative.INFORM, "c")
+
+
+async def test_spade_understands_a_message_of_ours(stage):
+    ann, content = await stage.start_probe("user", "ann"), Look(at="models")
+    envelope = ann.envelope(ann.address)
+    xml = ElementTree.fromstring(f"<s xmlns='jabber:client'>{write_stanzas(envelope, encode(content))}</s>")[0]
+    read = spade.message.Message.from_node(ann.client.Message(xml=xml))
+    assert (read.thread, read.get_metadata("performative")) == (envelope.conversation, "query-ref")
+    assert read.body == content.model_dump_json()
 
 
 async def test_no_body_is_logged_or_kept(stage, caplog):

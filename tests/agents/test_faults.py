@@ -38,7 +38,7 @@ async def test_a_user_is_told_that_the_mediator_is_away(stage):
 
 
 async def hang(site):
-    site.mining.dispatch = lambda _: None
+    site.mining._receive = lambda *_: None
 
 
 async def stop(site):

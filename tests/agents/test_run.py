@@ -63,6 +63,7 @@ def test_a_committees_sites_go_their_own_ways(files):
     members = {member["site"]: member["rule_set"] for member in learnt(*files, *COMMITTEE, *ways)["members"]}
     assert [members[site]["logic"] for site in ("east", "south")] == ["product", "ldc"]
     assert 0 < len(members["north"]["rules"]) <= 2
+    assert "predicts 'outcome'" in rulemesh("run", *files, "--target", "pain", *COMMITTEE, *ways).stderr
     assert list(learnt(*files, "--rules-only", "west", "--max-rules", "2")["provenance"]["lost"]) == ["west"]
 
 

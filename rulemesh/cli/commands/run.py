@@ -22,6 +22,7 @@ from rulemesh.cli.learning import (
 )
 from rulemesh.cli.progress import check_out, save, show_progress, show_result
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.names import column_key
 
 if TYPE_CHECKING:
     from rulemesh.contents.rounds import Result
@@ -102,6 +103,9 @@ def _own_ways(task: "Task", learners: dict[str, Any], offers: dict[str, str]) ->
     if unknown := set(learners.values()) - {"consensus", "evolutive", "ldc"}:
         raise InputError(f"--site-learner: {min(unknown)!r} is not consensus, evolutive or ldc.")
     models = {site: load_model(Path(path)) for site, path in offers.items()}
+    for site, model in models.items():
+        if column_key(model.target) != column_key(task.target):
+            raise InputError(f"--offer: {offers[site]} predicts {model.target!r}, and the target is {task.target!r}.")
     return {site: OwnWay(learners.get(site), models.get(site)) for site in {*learners, *offers}}
 
 
