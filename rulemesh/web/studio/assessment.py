@@ -45,12 +45,9 @@ def broken(condition: Condition, axis: Axis) -> str:
         return ""
     if isinstance(condition.term, Category):
         return f"Too few rows have {axis.name} “{condition.term.category}” for a rule to name it."
-    now = (
-        f"{len(axis.variable.terms)} {axis.shape} terms" if isinstance(axis.variable, NumberVariable) else "categories"
-    )
-    return (
-        f"{axis.name} now has {now.replace('gaussian', 'Gaussian')}, and this “{condition.term.name}” is none of them."
-    )
+    count = len(axis.variable.terms) if isinstance(axis.variable, NumberVariable) else 0
+    terms = f"{count} Gaussian terms" if axis.shape == "gaussian" else f"{count} terms"
+    return f"{axis.name} now has {terms}, and the old “{condition.term.name}” is not among them."
 
 
 def _fault(sketch: Sketch, work: Work, sheet: Sheet) -> str:

@@ -173,7 +173,7 @@ async def test_many_rows_are_drawn_in_their_colours_and_many_axes_by_the_page(pa
     wide = frame[[]].assign(**{f"x{n}": (frame.outcome == "ill") * 200 + frame.age + n for n in range(30)})
     async with studio(page, workspace_on(wide.assign(outcome=frame.outcome))):
         colours = """(canvas) => [0.25, 0.52, 0.8].map((share) =>
-            [...canvas.getContext("2d").getImageData(80, canvas.height * share, 1, 1).data])"""
+            [...canvas.getContext("2d").getImageData(canvas.width / 12, canvas.height * share, 1, 1).data])"""
         ill, between, well = await page.locator("canvas").evaluate(colours)
         assert ill[2] > ill[0] and well[0] > well[2] and min(ill[3], well[3]) > 20 and between[3] == 0
         await expect(button(page, "x20 is high")).to_have_count(0)

@@ -6,22 +6,30 @@ import { hidePreview, showPreview } from "./preview.js";
 import { edit, state, table } from "./state.js";
 
 const LINE = 14;
+const SQUEEZE = 1.22;
 const SCALE_NOTES = { normalised: "0 to 1", standardised: "z-score" };
 
 const ruler = document.createElement("canvas").getContext("2d");
+const { fontFamily } = getComputedStyle(document.body);
 
-function fitted(text, room, font) {
-  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
-  if (ruler.measureText(text).width <= room) return text;
-  let kept = Math.min(text.length, 60);
-  while (kept > 2 && ruler.measureText(`${text.slice(0, kept)}…`).width > room) kept -= 1;
-  return `${text.slice(0, kept)}…`;
+function widthOf(text, font) {
+  ruler.font = `${font} ${fontFamily}`;
+  return ruler.measureText(text).width;
 }
 
-/** A long name takes two lines if it has a place to break. */
+/** A line that is too long is set narrower, and cut only if that is not enough. */
+function fitted(text, room, font) {
+  let kept = Math.min(text.length, 60);
+  const cut = () => (kept === text.length ? text : `${text.slice(0, kept)}…`);
+  while (kept > 2 && widthOf(cut(), font) > room * SQUEEZE) kept -= 1;
+  const narrower = widthOf(cut(), font) > room && { textLength: room, lengthAdjust: "spacingAndGlyphs" };
+  return (place) => svg("text", { ...place, ...narrower }, cut());
+}
+
+/** A long name takes two lines if it has a place to break. Each line is a function that sets it at an x and y. */
 function wrapped(name, room, font) {
   const breaks = [...name.matchAll(/[_ -]./g)].map((match) => match.index + 1);
-  if (fitted(name, room, font) === name || !breaks.length) return [fitted(name, room, font)];
+  if (widthOf(name, font) <= room || !breaks.length) return [fitted(name, room, font)];
   const at = breaks.reduce((a, b) => (Math.abs(a - name.length / 2) <= Math.abs(b - name.length / 2) ? a : b));
   return [name.slice(0, at), name.slice(at)].map((line) => fitted(line, room, font));
 }
@@ -88,8 +96,10 @@ function terms(axis, frame) {
     const above = Math.max(...ys.filter((y) => y < ys[at]).map((y) => (y + ys[at]) / 2), frame.y(1));
     const below = Math.min(...ys.filter((y) => y > ys[at]).map((y) => (y + ys[at]) / 2), frame.y(0));
     const indent = axis.numeric ? 8 : 10;
-    const [room, font] = [frame.room - indent, "500 10.5px"];
-    const lines = below - above > 2 * LINE ? wrapped(mark.name, room, font) : [fitted(mark.name, room, font)];
+    const [room, font] = [frame.room - indent - 2, "500 10.5px"];
+    const name = axis.held.keys.includes(`!${mark.key}`) ? `not ${mark.name}` : mark.name;
+    const lines = below - above > 2 * LINE ? wrapped(name, room, font) : [fitted(name, room, font)];
+    const middle = ys[at] + (axis.numeric ? frame.stagger : 0);
     return svg(
       axis.numeric ? "g.term" : "g.term.category",
       { class: mark.key === null && "rare" },
@@ -103,7 +113,7 @@ function terms(axis, frame) {
         height: below - above,
         ...(mark.key && pickable(axis, mark)),
       }),
-      lines.map((line, row) => svg("text", { x: indent, y: ys[at] + 10 + 12 * row - 6 * lines.length }, line)),
+      lines.map((line, row) => line({ x: indent, y: middle + 10 + 12 * row - 6 * lines.length })),
     );
   });
 }
@@ -115,7 +125,7 @@ function missing(axis, frame) {
     "g.term.category",
     svg("path.shape", { d: `M0,${y - 8}h7v16h-7z` }),
     svg("rect.target", { x: 0, y: y - 12, width: 56, height: 24, ...pickable(axis, mark) }),
-    svg("text", { x: 10, y: y + 4 }, "missing"),
+    svg("text", { x: 10, y: y + 4 }, axis.held.keys.includes("known") ? "known" : "missing"),
   );
 }
 
@@ -127,7 +137,7 @@ function breakpoints(axis, frame) {
     const y = frame.y(tick.at);
     if (taken.some((other) => Math.abs(other - y) < LINE - 3)) return null;
     taken.push(y);
-    return svg(selector, { x: -8, y: y + 3.5 }, tick.label);
+    return svg(selector, { x: -8, y: y + 3.5 - frame.stagger }, tick.label);
   };
   const grip = (handle, at) => {
     const nudge = (steps) => () => edit(movement(axis, handle.value, handle.value + steps * step));
@@ -169,7 +179,7 @@ function title(axis, frame) {
     },
     svg("title", `${axis.name}: click for its settings, or drag to move it`),
     svg("rect.target", { x: 12 - frame.room / 2, y: foot - 30, width: frame.room, height: 38, rx: 6 }),
-    lines.map((line, at) => svg("text", { x: 12, y: foot - 13 * (lines.length - 1 - at) }, line)),
+    lines.map((line, at) => line({ x: 12, y: foot - 13 * (lines.length - 1 - at) })),
   );
 }
 

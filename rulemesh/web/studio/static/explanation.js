@@ -3,6 +3,7 @@
 import { classColour, h } from "/shared/dom.js";
 import { capital, percent } from "/shared/format.js";
 import { badge, meter, note } from "/shared/parts.js";
+import { state } from "./state.js";
 import { chip, sentence } from "./words.js";
 
 function ruleShare(rule, strongest) {
@@ -16,7 +17,7 @@ function ruleShare(rule, strongest) {
     h(
       "header.row",
       h("strong", `Rule ${rule.number}`),
-      rule.wins && badge("strongest", "accent"),
+      rule.wins && badge(state.view.vote ? "leads" : "wins", "accent"),
       h("span.grow"),
       meter(rule.strength / strongest),
       h("small.number", rule.strength ? `strength ${rule.strength.toFixed(2)}` : "does not fire"),

@@ -19,7 +19,6 @@ const query = h("input.grow", {
   spellcheck: "false",
   "aria-label": "Query",
   placeholder: `Filter rows, as in: ${table.example}`,
-  onkeydown: (event) => event.key === "Enter" && look({ query: query.value }),
   oninput: () => query.value || look({ query: "" }),
   onchange: () => look({ query: query.value }),
 });

@@ -5,6 +5,7 @@ import { classColour, tokenValue } from "/shared/dom.js";
 const FAINT = 1;
 const FULL = 2;
 const MOST_STROKED = 2500;
+const CROWD = 1200;
 const LEVELS = 1024;
 /** For each pixel: red, green and blue, the sum of the weights that they were given, and the ink. */
 const CHANNELS = 5;
@@ -29,22 +30,22 @@ function rgb(token) {
 /** Lines that share a colour and an opacity. The more there are, the lighter each is drawn. */
 function layers(inks, colours) {
   const faint = [];
-  const byClass = new Map();
+  const byClass = [];
   for (let row = 0; row < inks.length; row++) {
     if (inks[row] === FAINT) faint.push(row);
-    else if (inks[row] === FULL)
-      (byClass.get(colours[row]) ?? byClass.set(colours[row], []).get(colours[row])).push(row);
+    if (inks[row] !== FULL) continue;
+    byClass[colours[row]] ??= [];
+    byClass[colours[row]].push(row);
   }
-  const full = [...byClass.values()].reduce((sum, rows) => sum + rows.length, 0);
+  const full = byClass.reduce((sum, rows) => sum + rows.length, 0);
   const opacity = (count) => Math.min(0.8, 7 / count ** 0.6);
   return [
     { rows: faint, colour: rgb("var(--muted)"), opacity: opacity(faint.length + full) * 0.16 },
-    ...[...byClass].map(([place, rows]) => ({ rows, colour: rgb(classColour(place)), opacity: opacity(full) })),
+    ...byClass.flatMap((rows, place) => ({ rows, colour: rgb(classColour(place)), opacity: opacity(full) })),
   ].filter((layer) => layer.rows.length);
 }
 
 function stroke(context, frame, groups) {
-  context.lineWidth = 1.15;
   for (const { rows, colour, opacity } of groups) {
     context.strokeStyle = `rgb(${colour.join(" ")} / ${opacity})`;
     for (const row of rows) {
@@ -125,17 +126,21 @@ function paintColumn({ data, width }, x, sums) {
   }
 }
 
-function accumulate(context, frame, groups, count) {
+function accumulate(context, frame, groups, band, scale) {
   const { width, height, columns } = frame;
   const image = context.createImageData(width, height);
-  const band = count > 8000 ? 4 : count > 3000 ? 2 : 1;
   const counts = new Uint32Array((Math.ceil(height / band) + 1) ** 2);
   const changes = new Float64Array(height);
   const sums = new Float32Array(CHANNELS * height);
   for (let gap = 1; gap < columns.length; gap++) {
     const [left, right] = [columns[gap - 1], columns[gap]];
     const made = groups.map(({ rows, opacity }) =>
-      runs(bundles(frame, rows, left.positions, right.positions, band, counts), right.x - left.x, band, opacity),
+      runs(
+        bundles(frame, rows, left.positions, right.positions, band, counts),
+        right.x - left.x,
+        band,
+        opacity * scale,
+      ),
     );
     for (let x = left.x; x < right.x; x++) {
       sums.fill(0);
@@ -149,18 +154,26 @@ function accumulate(context, frame, groups, count) {
   context.putImageData(image, 0, 0);
 }
 
-/** `inks` and `colours` hold a number for each drawn row. */
+/** The frame on a canvas that has `scale` pixels to each of the page's. */
+const scaled = ({ width, height, columns, y }, scale) => ({
+  width: Math.round(width * scale),
+  height: Math.round(height * scale),
+  columns: columns.map(({ x, positions }) => ({ x: Math.round(x * scale), positions })),
+  y: (position) => y(position) * scale,
+});
+
+/** `inks` and `colours` hold a number for each drawn row. In a crowd no single line shows, so it is drawn coarsely. */
 export function drawLines(canvas, frame, inks, colours) {
   const groups = layers(inks, colours);
   const count = groups.reduce((sum, { rows }) => sum + rows.length, 0);
   const stroked = count * (frame.columns.length - 1) <= MOST_STROKED;
-  const sharpness = stroked ? devicePixelRatio : 1;
-  canvas.width = frame.width * sharpness;
-  canvas.height = frame.height * sharpness;
+  const scale = stroked ? devicePixelRatio : count < CROWD ? 1 : 0.5;
+  const own = scaled(frame, scale);
+  [canvas.width, canvas.height] = [own.width, own.height];
   const context = canvas.getContext("2d");
-  context.scale(sharpness, sharpness);
-  if (stroked) stroke(context, frame, groups);
-  else accumulate(context, frame, groups, count);
+  context.lineWidth = 1.15 * scale;
+  if (stroked) stroke(context, own, groups);
+  else accumulate(context, own, groups, count > 4 * CROWD ? 2 : 1, scale);
 }
 
 /** The coloured line that passes within a few pixels of a point, or null. */

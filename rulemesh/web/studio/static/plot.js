@@ -1,6 +1,6 @@
 // The parallel coordinates: lines on a canvas, axes above them, and as many axes at a time as fit.
 
-import { classColour, fill, h, svg } from "/shared/dom.js";
+import { classColour, fill, h, redraw, svg } from "/shared/dom.js";
 import { count } from "/shared/format.js";
 import { empty, iconButton } from "/shared/parts.js";
 import { drawAxis } from "./axis.js";
@@ -46,6 +46,8 @@ function layOut(shown) {
     height,
     fitting,
     room: Math.min(gap || last, last + 24),
+    // Where axes stand close, a term's name would run into the next axis's numbers.
+    stagger: gap && gap < 90 ? 5 : 0,
     reach: Math.min(Math.max(gap * 0.42, 30), 64),
     columns: page.map((axis, at) => ({ axis, x: x(at), positions: positionsOn(axis) })),
     y: (position) => TOP + (1 - position) * length,
@@ -63,6 +65,20 @@ function paint(always = false) {
   drawnFrom = from;
   inks = bytes(wanted);
   drawLines(canvas, frame, frame.columns.length ? inks : [], colours);
+}
+
+/** Each axis has a holder of its own, so that an edit redraws only the axes that it touches. */
+function drawAxes() {
+  const layout = [frame.y(0), frame.height, frame.columns.map(({ axis, x }) => [axis.place, x])];
+  while (axes.children.length > frame.columns.length) axes.lastChild.remove();
+  const { key } = document.activeElement.dataset;
+  frame.columns.forEach((column, at) => {
+    const { axis } = column;
+    const from = [layout, axis, state.look.brushes[axis.name], axis.rules.includes(state.view.active)];
+    redraw(axes.children[at] ?? axes.appendChild(svg("g")), from, () => drawAxis(column, frame));
+  });
+  // An axis that was moved by keyboard is in another holder now.
+  if (key?.startsWith("title ")) axes.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus();
 }
 
 function trace(...rows) {
@@ -102,12 +118,10 @@ function draw() {
   if (!state.view || plot.clientHeight < 2 * TOP) return;
   const shown = state.view.axes.filter((axis) => !axis.hidden);
   frame = layOut(shown);
-  fill(
-    axes,
-    frame.columns.map((column) => drawAxis(column, frame)),
-  );
+  drawAxes();
   fill(verdict, verdictOn(state.view));
   drawPager(shown.length);
+  plot.classList.toggle("tracing", state.row !== null);
   trace(state.row);
   paint();
 }

@@ -10,9 +10,9 @@ import { ask, edit, look, redrawAll, state } from "./state.js";
 import { effect, figures, sentence } from "./words.js";
 
 const LOGICS = [
-  ["product", "AND: product"],
-  ["minimum", "AND: minimum"],
-  ["ldc", "AND: LDC"],
+  ["product", "Product"],
+  ["minimum", "Minimum"],
+  ["ldc", "LDC"],
 ];
 
 const tools = h(".tools.row");
@@ -174,14 +174,16 @@ const voteNote = ({ vote, scores }) =>
 function draw(view) {
   if (advice?.revision !== view.revision) advice = null;
   const onchange = ({ target }) => edit({ kind: "logic", logic: target.value });
+  const logic = { "aria-label": "Conjunction", value: view.logic, onchange, "data-key": "logic" };
   fill(
     tools,
     h("button", { onclick: () => edit({ kind: "add" }), "data-key": "add" }, icon("plus"), "New rule"),
     h("button", { onclick: suggest, "data-key": "suggest" }, icon("spark"), "Suggest"),
     h(
-      "select.grow",
-      { "aria-label": "Conjunction", value: view.logic, onchange, "data-key": "logic" },
-      options(LOGICS),
+      "label.row.grow",
+      { title: "How the conditions of a rule combine" },
+      "AND",
+      h("select.grow", logic, options(LOGICS)),
     ),
   );
   fill(

@@ -1,7 +1,7 @@
 // The panel beside the plot: the accuracies, and the tabs below them.
 
 import { fill, h } from "/shared/dom.js";
-import { percent, plural } from "/shared/format.js";
+import { count, percent, plural } from "/shared/format.js";
 import { meter } from "/shared/parts.js";
 import { caseTab, fillIn } from "./case.js";
 import { rowsTab } from "./rows.js";
@@ -24,7 +24,7 @@ function showTab(name) {
   redrawAll();
 }
 
-const score = (label, figure, share, ...remark) =>
+const score = (label, figure, share, remark) =>
   h(
     ".score",
     h("h3", label),
@@ -58,11 +58,14 @@ function tab(name, at, { rules }) {
 
 onChange((view) => {
   const { training, heldOut, trainingRows, heldOutRows, rejected } = view.scores;
-  const unanswered = rejected > 0 && view.rules.length > 0 && `, ${percent(rejected / trainingRows, 0)} unanswered`;
+  const unanswered = rejected > 0 && view.scores.rules > 0 && `${count(rejected)} unanswered`;
+  const unseen = view.rules.some(({ learnt }) => learnt)
+    ? "may be known to the model"
+    : `${plural(heldOutRows, "row")}, never drawn`;
   fill(
     scores,
-    score("Training", "training", training, plural(trainingRows, "row"), unanswered),
-    score("Held out", "held-out", heldOut, heldOutRows ? `${plural(heldOutRows, "row")}, never drawn` : "no rows"),
+    score("Training", "training", training, unanswered || plural(trainingRows, "row")),
+    score("Held out", "held-out", heldOut, heldOutRows ? unseen : "no rows"),
   );
   fill(
     strip,

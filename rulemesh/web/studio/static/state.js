@@ -3,6 +3,8 @@
 import { get, getBytes, post } from "/shared/api.js";
 import { toast } from "/shared/parts.js";
 
+const LONGEST_CLICK = 600;
+
 /** The table's facts, which do not change while the studio runs. */
 export const table = await get("/api/table");
 
@@ -28,6 +30,16 @@ const placedKey = (axis) => `${axis.scale} ${axis.name}`;
 /** Where each drawn row crosses an axis, from 0 to 1. */
 export const positionsOn = (axis) => placed.get(placedKey(axis));
 
+// Leaving a field for a button is an edit. A redraw before that button is released would swallow its click.
+let released = null;
+addEventListener("pointerdown", ({ target, button }) => {
+  if (button !== 0 || !target.closest("button")) return;
+  released = new Promise((resume) => {
+    addEventListener("pointerup", () => setTimeout(resume), { once: true });
+    setTimeout(resume, LONGEST_CLICK);
+  });
+});
+
 async function show(view) {
   if (view.sheet !== table.sheet) return location.reload();
   const fetched = async (axis) => {
@@ -35,6 +47,7 @@ async function show(view) {
     placed.set(placedKey(axis), new Float32Array(positions));
   };
   await Promise.all(view.axes.filter((axis) => !positionsOn(axis)).map(fetched));
+  await released;
   state.view = view;
   redrawAll();
   if (view.stale) toast("The work was changed in another tab. It is up to date now; please try again.", "warn");
