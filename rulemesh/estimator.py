@@ -30,7 +30,7 @@ from rulemesh.fuzzy.model import Alternative, Model
 from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.rules import Rule
 from rulemesh.fuzzy.wording import model_words
-from rulemesh.tables.arrays import Encoder, Labels, Rows, is_named, label_places, numbered_names, table_of
+from rulemesh.tables.arrays import Encoder, Labels, Rows, column_names, label_places, numbered_names, table_of
 from rulemesh.tables.settings import TableSettings
 from rulemesh.tables.spelling import cell_text
 from rulemesh.tables.study import read_study
@@ -104,21 +104,18 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sites: Any = None) -> Self:
         """`sites` gives each row's site. Each then stands behind the default guard, as in `rulemesh run`."""
         options, rows = self._options(), _as_rows(X, self)
-        names = list(map(str, rows.columns)) if is_named(rows) else numbered_names(rows.shape[1])  # type: ignore[union-attr]
+        given = column_names(rows)
+        names = list(given or numbered_names(rows.shape[1]))
         labels = _labels(y, rows, names)
         task = Task(target=labels.column.name, options=options, study=self._study())
         result = self._learn(task, rows, names, labels, sites)
         assert result.model is not None
         self.findings_, self.n_features_in_ = result.findings, len(names)
         self.__dict__.pop("feature_names_in_", None)
-        if is_named(rows):
-            self.feature_names_in_ = np.array(names, object)
-        counts = np.bincount(labels.column.codes + 1)[1:]
-        priors = np.empty(len(counts))
-        priors[label_places(labels.column.labels, labels.originals)] = counts / counts.sum()
-        return self._adopt(
-            result.model if is_named(rows) else _with_width(result.model, len(names)), labels.originals, priors
-        )
+        if given:
+            self.feature_names_in_ = np.array(given, object)
+        model = result.model if given else _with_width(result.model, len(names))
+        return self._adopt(model, labels.originals, labels.shares())
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The labels that `fit` was given; see `reject_as` for rejected rows."""
@@ -204,20 +201,19 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.rules_: tuple[Rule, ...] = model.rules
         self.front_: tuple[Alternative, ...] = model.front
         self._explainer = Explainer(model)
-        self._encoders: dict[tuple[Any, ...] | None, Encoder] = {}
+        self._encoders: dict[tuple[str, ...] | None, Encoder] = {}
         return self
 
     def _values(self, X: Any) -> Iterator[Floats]:
         if "model_" not in vars(self):  # the check itself takes longer than classifying a row
             check_is_fitted(self)
         rows = _as_rows(X, self)
-        by_name = _WIDTH not in self.model_.provenance.options and is_named(rows)
-        names = tuple(rows.columns.tolist()) if by_name else None  # type: ignore[union-attr]
+        names = None if _WIDTH in self.model_.provenance.options else column_names(rows)
         if names is None:
             self._check_width(rows.shape[1])
         if (encoder := self._encoders.get(names)) is None:
             written = names or getattr(self, "feature_names_in_", numbered_names(rows.shape[1]))
-            encoder = Encoder(self._explainer.predictor.vocabulary, list(map(str, written)), self.settings)
+            encoder = Encoder(self._explainer.predictor.vocabulary, list(written), self.settings)
             self._encoders.clear()
             self._encoders[names] = encoder
         return encoder.blocks(rows)
@@ -286,7 +282,9 @@ def _as_rows(X: Any, estimator: FuzzyRuleClassifier) -> Rows:
         X = pd.DataFrame(X)
     elif not isinstance(X, pd.DataFrame) and hasattr(X, "columns") and hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if (isinstance(X, pd.DataFrame) or (type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind != "c")) and X.size:
+    if isinstance(X, pd.DataFrame) and all(X.shape):
+        return X
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
         return X
     checked: NDArray[Any] = check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator, input_name="X")
     return checked

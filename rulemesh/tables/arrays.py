@@ -1,6 +1,6 @@
 """What scikit-learn calls X and y: an array or a DataFrame of rows, and their labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rulemesh.errors import InputError
-from rulemesh.fuzzy.columns import Categories, Floats, Ints
+from rulemesh.fuzzy.columns import Categories, Columns, Floats, Ints
+from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.fuzzy.names import column_key, label_key
-from rulemesh.fuzzy.vocabulary import NumberVariable, Vocabulary
+from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabulary
 from rulemesh.tables.cells import ColumnReader, Origin, Spelled
 from rulemesh.tables.frames import frame_fetch
 from rulemesh.tables.header import Fetch, Header
@@ -25,8 +26,10 @@ _BLOCK = 16_384
 _AS_IT_IS = TableSettings()
 
 
-def is_named(rows: Rows) -> bool:
-    return isinstance(rows, pd.DataFrame) and not all(isinstance(name, int | np.integer) for name in rows.columns)
+def column_names(rows: Rows) -> tuple[str, ...] | None:
+    """None for an array, and for a frame whose columns are only numbered."""
+    names = np.asarray(rows.columns).tolist() if isinstance(rows, pd.DataFrame) else ()
+    return None if all(isinstance(name, int) for name in names) else tuple(map(str, names))
 
 
 def numbered_names(width: int) -> list[str]:
@@ -46,7 +49,9 @@ def table_of(
     """Of the rows at `places`, or of all. Columns without names were chosen by a program, so none is left out."""
     own = rows if places is None else rows.iloc[places] if isinstance(rows, pd.DataFrame) else rows[places]
     origin = Origin(source, range(len(rows)) if places is None else places)
-    return Header(source, names, settings or _AS_IT_IS).table(_fetch(own), origin, screened=is_named(rows))
+    return Header(source, names, settings or _AS_IT_IS).table(
+        _fetch(own), origin, screened=column_names(rows) is not None
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +77,21 @@ class Labels:
         classes, first = np.unique(class_of[commonest_first], return_index=True)
         return cls(column, np.asarray(values, labels.dtype)[np.sort(commonest_first[first[classes >= 0]])])
 
+    def shares(self) -> Floats:
+        """Of the rows, for each of the `originals`."""
+        counts = np.bincount(self.column.codes + 1)[1:]
+        shares: Floats = counts[np.argsort(label_places(self.column.labels, self.originals))] / counts.sum()
+        return shares
+
 
 def label_places(labels: Sequence[str], originals: NDArray[Any]) -> Ints:
     """Where each of a model's classes stands among the user's labels; -1 if it is not there."""
     place = {label_key(cell_text(value)): at for at, value in enumerate(originals.tolist())}
     return np.array([place.get(label_key(label), -1) for label in labels], np.intp)
+
+
+def _codes(variable: CategoryVariable) -> dict[str, int]:
+    return {label: code for code, label in enumerate(variable.categories) if label.lower() not in MISSING_WORDS}
 
 
 class Encoder:
@@ -91,16 +106,21 @@ class Encoder:
             )
         keys = list(map(column_key, self._header.names))
         self._places = np.array([keys.index(column_key(each.name)) for each in vocabulary.variables], np.intp)
-        self._plain = settings is None and all(isinstance(each, NumberVariable) for each in vocabulary.variables)
+        self._unchanged = settings is None
+        self._codes = [None if isinstance(each, NumberVariable) else _codes(each) for each in vocabulary.variables]
 
     def blocks(self, rows: Rows) -> Iterator[Floats]:
         """Variables by rows, a few thousand rows at a time, so that a large X is never copied whole."""
-        if self._plain and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu":
+        all_numbers = self._unchanged and self._codes.count(None) == len(self._codes)
+        if all_numbers and isinstance(rows, np.ndarray) and rows.dtype.kind in "fiu":
             for start in range(0, len(rows), _BLOCK):
                 values = rows[start : start + _BLOCK].T[self._places].astype(np.float64, copy=False)
                 if np.isinf(values).any():
                     self._columns(rows)  # names the cell
                 yield values
+            return
+        if self._unchanged and len(rows) == 1 and (tidy := self._tidy_row(rows)) is not None:
+            yield tidy
             return
         columns = self._columns(rows)
         for start in range(0, len(rows), _BLOCK):
@@ -108,5 +128,18 @@ class Encoder:
             own = {key: column.take(block) for key, column in columns.items()} if len(rows) > _BLOCK else columns
             yield self._vocabulary.encode(own) if own else np.empty((0, min(_BLOCK, len(rows) - start)))
 
-    def _columns(self, rows: Rows) -> Mapping[str, Any]:
+    def _tidy_row(self, rows: Rows) -> Floats | None:
+        """One row whose cells need no reading. Going through a frame by columns would take ten times as long."""
+        values: list[float] = []
+        cells = (rows.to_numpy() if isinstance(rows, pd.DataFrame) else rows)[0, self._places].tolist()
+        for cell, codes in zip(cells, self._codes, strict=True):
+            if type(cell) in (int, float) and (cell != cell or (codes is None and abs(cell) < 1e300)):
+                values.append(cell)
+            elif codes and type(cell) is str and cell in codes:
+                values.append(codes[cell])
+            else:
+                return None
+        return np.array(values, np.float64)[:, None]
+
+    def _columns(self, rows: Rows) -> Columns:
         return self._header.columns(_fetch(rows), Origin("X", range(len(rows))), self._vocabulary)

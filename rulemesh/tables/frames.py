@@ -32,10 +32,14 @@ def _cells(series: "pd.Series[Any]") -> Cells | str:
         if isinstance(series.dtype, np.dtype):
             return np.asarray(series.values, np.float32 if series.dtype == np.float32 else np.float64)
         return series.to_numpy(np.float64, na_value=np.nan)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return Spelled(series.cat.codes.to_numpy(np.int32), _texts(series.cat.categories), categorical=True)
     try:
         codes, values = pd.factorize(series)
     except TypeError:
         return screening.COMPOUND
-    return Spelled(
-        codes, [cell_text(value) for value in values.tolist()], isinstance(series.dtype, pd.CategoricalDtype)
-    )
+    return Spelled(codes, _texts(values))
+
+
+def _texts(values: "pd.Index[Any]") -> list[str]:
+    return [cell_text(value) for value in values.tolist()]

@@ -21,6 +21,12 @@ MOST_COLUMNS = 1000
 T = TypeVar("T")
 Fetch = Callable[[int], Cells | str]
 """The cells of the column at a place, or why a column of its type is of no use."""
+Needed = Callable[[str], bool]
+"""Whether a column, by its name, may be learnt from. A faulty cell in any other does not stop the reading."""
+
+
+def every_column(_: str) -> bool:
+    return True
 
 
 def _for(key: str, setting: Mapping[str, T], otherwise: T) -> T:
@@ -51,25 +57,21 @@ class Header:
                 fix = "Is the header row missing?" if any(map(is_number, self.names)) else "Rename one of them."
                 raise TableError(f"{source}: columns {first + 1} and {place + 1} are both called {name!r}. {fix}")
 
-    def table(self, fetch: Fetch, origin: Origin, screened: bool = True) -> Table:
+    def table(self, fetch: Fetch, origin: Origin, screened: bool = True, needed: Needed = every_column) -> Table:
         """Every column that can be learnt from."""
         self._check_named(self._settings.rename, self._written)
         self._check_named(self._settings.columns_named(), self.names)
         columns, left_out = {}, {}
         for place, name in enumerate(self.names):
-            key = column_key(name)
-            if _among(key, self._settings.leave_out):
+            if not name and not _is_empty(fetch(place)):
+                left_out[f"column {place + 1}"] = screening.NAMELESS
+            if not name or _among(column_key(name), self._settings.leave_out):
                 continue
-            cells = fetch(place)
-            if not name:
-                if not _is_empty(cells):
-                    left_out[f"column {place + 1}"] = screening.NAMELESS
-                continue
-            column = cells if isinstance(cells, str) else self._reader(name, origin, screened).infer(cells)
+            column = _inferred(self._reader(name, origin, screened), fetch(place), needed(name))
             if isinstance(column, str):
                 left_out[name] = column
             else:
-                columns[key] = column
+                columns[column_key(name)] = column
         return Table(self.source, columns, left_out, frozenset(map(column_key, self._settings.real)))
 
     def lacks(self, vocabulary: Vocabulary) -> list[str]:
@@ -109,6 +111,15 @@ class Header:
                 renamed = _for(column_key(name), self._settings.rename, "")
                 hint = f" Use its new name, {renamed!r}." if renamed and renamed in names else self.suggestion(name)
                 raise TableError(f"The settings speak of a column {name!r}, which {self.source} lacks.{hint}")
+
+
+def _inferred(reader: ColumnReader, cells: Cells | str, needed: bool) -> Column | str:
+    try:
+        return cells if isinstance(cells, str) else reader.infer(cells)
+    except TableError:
+        if needed:
+            raise
+        return "has a cell that cannot be read"
 
 
 def _is_empty(cells: Cells | str) -> bool:

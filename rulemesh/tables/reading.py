@@ -12,7 +12,7 @@ from rulemesh.fuzzy.columns import Column, Ints, Numbers
 from rulemesh.fuzzy.names import printable
 from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.tables.cells import Cells, Origin
-from rulemesh.tables.header import Header
+from rulemesh.tables.header import Header, Needed, every_column
 from rulemesh.tables.settings import TableSettings, read_table_settings
 from rulemesh.tables.sources.batches import BATCH_ROWS, Batch, Source, cells_of
 from rulemesh.tables.table import Table
@@ -20,9 +20,9 @@ from rulemesh.tables.table import Table
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: Path | str | None, settings: TableSettings | None = None) -> Table:
+def read_table(path: Path | str | None, settings: TableSettings | None = None, needed: Needed = every_column) -> Table:
     """`path` is a table, or a TOML file of settings that name one. Without it, `settings` name the table."""
-    return TableStream(path, settings).whole()
+    return TableStream(path, settings).whole(needed)
 
 
 class TableStream:
@@ -39,7 +39,7 @@ class TableStream:
         """The column names as the source has them."""
         self.header = Header(self._source.name, self.written, self._settings)
 
-    def whole(self) -> Table:
+    def whole(self, needed: Needed) -> Table:
         batches = list(self._source.batches)
         if not batches:
             raise TableError(f"{self._source.name} has no rows below its header.", "its table is empty")
@@ -52,7 +52,7 @@ class TableStream:
 
         with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(origin.rows) > BATCH_ROWS else 1) as pool:
             cells = list(pool.map(convert, range(len(chunks))))
-        table = self.header.table(cells.__getitem__, origin)
+        table = self.header.table(cells.__getitem__, origin, needed=needed)
         pa.default_memory_pool().release_unused()
         return table
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Column, Flags, Ints
-from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.names import column_key, printable
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,11 @@ class Table:
         for other, reason in self.left_out.items():
             if column_key(other) == column_key(name):
                 problem = f"column {name!r} cannot be used: it {reason}"
-                raise TableError(f"{self.source}: {problem}.", problem)
+                fix = "If that is wrong, list it under `keep` in the table's settings."
+                raise TableError(f"{self.source}: {problem}. {fix}", problem)
         names = [column.name for column in self.columns.values()]
         close = difflib.get_close_matches(name, names, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {', '.join(names[:40])}."
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its columns are {printable(', '.join(names[:40]))}."
         raise TableError(f"{self.source} has no column {name!r}. {hint}", f"it has no column {name!r}")
 
     def take(self, rows: Ints | Flags | slice) -> "Table":

@@ -16,10 +16,10 @@ from rulemesh import FuzzyRuleClassifier, load
 from rulemesh.cli.main import main
 from rulemesh.contents.options import Options
 from rulemesh.errors import InputError
-from rulemesh.fuzzy.files import load_model
+from rulemesh.fuzzy.files import load_model, save_model
 from rulemesh.tables.settings import TableSettings
 from tests.made_up import clinic, clinics, write_clinics
-from tests.made_up_models import FEVER
+from tests.made_up_models import FEVER, hostile_model, hostile_rows
 
 X = clinic(400)
 Y = X.pop("outcome")
@@ -110,6 +110,13 @@ def test_a_model_of_an_array_applies_to_arrays_of_any_length(tmp_path):
     many[17_000] = np.inf
     with pytest.raises(InputError, match="row 17000"):
         model.predict(many)
+
+
+def test_one_row_alone_gets_what_it_gets_among_many(tmp_path):
+    save_model(hostile_model("vote"), tmp_path / "m.json")
+    model, rows = load(tmp_path / "m.json"), hostile_rows()[::7]
+    alone = [model.predict_proba(rows[at : at + 1])[0] for at in range(len(rows))]
+    np.testing.assert_allclose(alone, model.predict_proba(rows))
 
 
 def test_rejections(tmp_path):

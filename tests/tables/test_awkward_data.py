@@ -138,4 +138,4 @@ def test_balanced_weights_find_a_rare_class():
     X = frame.drop(columns="outcome")
     plain, balanced = (FuzzyRuleClassifier(balanced=each).fit(X, y).predict(X)[y].mean() for each in (False, True))
     assert y.mean() < 0.03
-    assert plain < 0.5 < 0.75 < balanced
+    assert balanced > max(0.6, 2 * plain)

@@ -195,6 +195,11 @@ def test_stray_text_is_shown_to_the_operator_alone(read, stray):
     assert not any(part in caught.value.public for part in (stray, "26", "t.csv"))
 
 
+def test_a_fault_in_a_column_that_is_not_needed_stops_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text(f"{CLEAN}old,37,none,no,99,well\n", "utf-8")
+    assert list(read_table(tmp_path / "t.csv", needed=lambda name: name != "age").left_out) == ["age"]
+
+
 def test_rows_are_counted_rightly_far_into_a_file(read):
     rows = f"1.5,{'a' * 200}\n \n" * 15_000
     with pytest.raises(TableError, match="row 30002, column 'x'"):
