@@ -210,6 +210,7 @@ def main() -> None:
     if options.cut_links:
         enter_own_namespace()
     logging.getLogger("rulemesh").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no party or namespace outlives the run
     frames = demo_frames()
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -11,6 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from rulemesh.errors import InputError
 from rulemesh.guard.credentials import SITE_UNIT, Credentials
 
 DOMAIN = "rulemesh.internal"
@@ -35,16 +36,25 @@ class Identity:
         return self.key.private_bytes(encoding, layout, serialization.NoEncryption()).decode()
 
     def server_context(self) -> ssl.SSLContext:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         # The ssl module loads a key from nothing but a file.
         with tempfile.TemporaryDirectory() as folder:
             both = Path(folder, "server.pem")
             both.write_text(self.key_pem() + self.certificate_pem())
-            context.load_cert_chain(both)
-        return context
+            return server_context(both, both)
 
 
-def read_identity(certificate: Path, key: Path) -> Identity:
+def server_context(certificate: Path, key: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, key)
+    except OSError as error:
+        problem = "they are not a PEM certificate and its key" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"Cannot use {certificate} and {key}: {problem}.") from error
+    return context
+
+
+def read_authority(certificate: Path, key: Path) -> Identity:
+    server_context(certificate, key)  # checks that the two belong together
     read = Credentials.read(certificate, certificate, key)
     return Identity(read.certificate, read.key)
 
@@ -59,13 +69,13 @@ def new_authority() -> Identity:
 def server_identity(authority: Identity, domain: str) -> Identity:
     """XMPP checks a certificate against the accounts' domain, whatever address the server is reached at."""
     names = x509.SubjectAlternativeName([x509.DNSName(domain)])
-    purpose = x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH])
+    purpose = x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH])
     return _issue(authority, _name("rulemesh server", "XMPP server"), purpose, names)
 
 
 def site_identity(authority: Identity, site: str) -> Identity:
     """It signs seats. Its purpose keeps a site from posing as the server, even one named like the domain."""
-    purpose = x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.CLIENT_AUTH])
+    purpose = x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.CLIENT_AUTH])
     return _issue(authority, _name(SITE_UNIT, site), purpose)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rulemesh.deploy.certificates import DOMAIN, new_authority, read_identity
+from rulemesh.deploy.certificates import DOMAIN, new_authority, read_authority
 from rulemesh.deploy.folders import AUTHORITY, COMPOSE, MEDIATOR, SERVER, SITES, USERS, Files, Folders, is_local
 from rulemesh.deploy.settings import LOOPBACK, Federation, MemberList, ServerSettings, Software
 from rulemesh.errors import InputError
@@ -53,7 +53,7 @@ class Changes:
 def provision(folder: Path, wishes: Wishes) -> Changes:
     founded = not (folder / REGISTER).exists()
     before = _new_federation(wishes) if founded else _existing_federation(folder, wishes)
-    authority = new_authority() if founded else read_identity(*(folder / AUTHORITY / n for n in ("ca.pem", "ca.key")))
+    authority = new_authority() if founded else read_authority(*(folder / AUTHORITY / n for n in ("ca.pem", "ca.key")))
     sites = _changed(before.sites, wishes.sites, wishes.remove_sites, "site")
     users = _changed(before.users, wishes.users or (FIRST_USER,) * founded, wishes.remove_users, "user")
     after = before.model_copy(update={"sites": sites, "users": users})

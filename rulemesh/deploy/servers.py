@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rulemesh.deploy import accounts
-from rulemesh.deploy.certificates import read_identity
+from rulemesh.deploy.certificates import server_context
 from rulemesh.deploy.folders import SERVER_CONFIGS
 from rulemesh.deploy.settings import LOOPBACK, ServerSettings
 from rulemesh.errors import InputError
@@ -29,7 +29,7 @@ async def serve_embedded(settings: ServerSettings) -> None:
     if address != LOOPBACK:
         raise InputError(f"The embedded server listens on {LOOPBACK} alone. For {address}, choose prosody or ejabberd.")
     _check_free(address, port)
-    tls = read_identity(settings.certificate, settings.key).server_context()
+    tls = server_context(settings.certificate, settings.key)
     async with listening(settings.domain, port, tls, accounts.Accounts(settings.data, settings.domain).admits):
         log.info("The embedded server listens on %s, port %d.", address, port)
         await asyncio.Event().wait()
@@ -39,8 +39,7 @@ def become_server(settings: ServerSettings, folder: Path) -> NoReturn:
     """Replace this process by Prosody or ejabberd, so that signals and the exit status are the server's own."""
     config = folder.absolute() / SERVER_CONFIGS[settings.software]
     # Prosody only logs these faults, and then runs without serving anyone.
-    for needed in (config, settings.certificate, settings.key):
-        needed.read_bytes()
+    server_context(settings.certificate, settings.key)
     _check_free(*settings.endpoint())
     command, variables = (_prosody if settings.software == "prosody" else _ejabberd)(settings, config)
     log.info("Starting %s on %s, port %d.", settings.software, *settings.endpoint())

@@ -136,7 +136,7 @@ class SiteSettings(_Party):
     server: Connection
     table: TableSettings
     policy: ListingPolicy = ListingPolicy()
-    committee: Committee = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    committee: Committee = Field(default_factory=dict, validate_default=True)
     page: Page
 
 

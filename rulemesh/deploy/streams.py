@@ -71,13 +71,7 @@ class Connection(asyncio.Protocol):
         self.host.configure()
         ConnectionManager().connection(self._peer, transport)
         self._parser = _Parser(transport, self, _Negotiator, lambda _: self)
-        self._reader: Any = expatreader.create_parser(namespaceHandling=1)
-        self._reader.setContentHandler(self._parser)
-        self._reader.feed(b"")
-        # Otherwise pyjabber copies a body once for each escaped quote in it.
-        self._reader._parser.buffer_text = True
-        # From version 2.6, expat may sit on a tag that came in two pieces until much more arrives.
-        getattr(self._reader._parser, "SetReparseDeferralEnabled", bool)(False)
+        self._reader = _reader_for(self._parser)
 
     def data_received(self, data: bytes) -> None:
         for start in range(0, len(data), 16_384):
@@ -171,6 +165,18 @@ class _Negotiator(StreamNegotiator):  # type: ignore[misc]
         SubElement(SubElement(bound, f"{_BIND}bind"), f"{_BIND}jid").text = self._protocol.address
         self._protocol.send(tostring(bound))
         return Signal.DONE
+
+
+def _reader_for(parser: _Parser) -> Any:
+    reader: Any = expatreader.create_parser(namespaceHandling=1)
+    reader.setContentHandler(parser)
+    reader.feed(b"")  # makes the expat parser
+    # Otherwise pyjabber copies a body once for each escaped quote in it.
+    reader._parser.buffer_text = True
+    # From version 2.6, expat may sit on a tag that came in pieces until much more arrives.
+    if hasattr(reader._parser, "SetReparseDeferralEnabled"):
+        reader._parser.SetReparseDeferralEnabled(False)
+    return reader
 
 
 def _plain_login(element: Element) -> tuple[str, str]:

@@ -6,10 +6,16 @@ import pytest
 from click.testing import CliRunner
 
 from rulemesh.cli.main import main
+from rulemesh.contents.options import Options
+from rulemesh.contents.rounds import Round
+from rulemesh.contents.task import Study, Task
 from rulemesh.deploy import provision
 from rulemesh.deploy.certificates import DOMAIN, new_authority, site_identity
 from rulemesh.deploy.settings import MemberList, ServerSettings, SiteSettings
+from rulemesh.deploy.site_files import SiteFiles
 from rulemesh.guard.policy import Policy
+from rulemesh.simulation import simulate
+from rulemesh.tables.study import read_study
 
 REWRITTEN = {"authority/federation.json", "mediator/members.json", "docker-compose.yml"}
 
@@ -136,6 +142,15 @@ def test_the_server_listens_beyond_loopback_only_when_a_host_is_given(folder, tm
     init(tmp_path / "wide", "--sites", "a", "--host", "xmpp.example")
     near, wide = (ServerSettings.read(each / "server/server.toml") for each in (folder, tmp_path / "wide"))
     assert (near.software, near.address, wide.software, wide.address) == ("embedded", "127.0.0.1", "prosody", "0.0.0.0")
+
+
+def test_with_the_demos_study_a_site_is_asked_for_one_rule_set_and_nothing_more(tmp_path):
+    init(tmp_path, "--demo")
+    study = Study(**read_study(tmp_path / "users/analyst/study.toml"))
+    task, seen = Task(target="diagnosis", options=Options(learner="evolutive"), study=study), []
+    simulate(task, [SiteFiles(tmp_path / "sites/west/site.toml").gate()], watch=seen.append)
+    _for_rules, last = [each.question for each in seen if isinstance(each, Round)]
+    assert last.kind == "conclude"
 
 
 def test_a_site_cannot_pose_as_the_server():

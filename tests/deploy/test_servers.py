@@ -168,3 +168,11 @@ def test_ejabberd_is_not_started_where_it_would_find_no_certificate(tmp_path):
     Processes(tmp_path / "zürich", "ejabberd", "outcome").add_sites({"north": clinic(10)})
     refused = rulemesh("server", "--config", tmp_path / "zürich/server/server.toml")
     assert refused.returncode == 1 and "letters beyond a-z" in refused.stderr
+
+
+@pytest.mark.parametrize("software", ["embedded", "prosody"])
+def test_a_key_that_does_not_fit_the_certificate_is_named(tmp_path, software):
+    Processes(tmp_path, software, "outcome").add_sites({"north": clinic(10)})
+    (tmp_path / "server/server.key").write_text(new_authority().key_pem())
+    refused = rulemesh("server", "--config", tmp_path / "server/server.toml")
+    assert refused.returncode == 1 and "not a PEM certificate and its key" in refused.stderr

@@ -1,18 +1,16 @@
 """`rulemesh init`: a federation's certificates, accounts and folders."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulemesh.errors import InputError
-
 if TYPE_CHECKING:
-    from rulemesh.deploy.provision import Changes, Wishes
+    from rulemesh.deploy.provision import Changes
 
 
-def _names(flag: str, description: str) -> Any:
+def _names(flag: str, description: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     def split(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name.strip() for names in given for name in names.split(",") if name.strip()))
 
@@ -46,24 +44,12 @@ def command(folder: Path, demo: bool, **options: Any) -> None:
     from rulemesh.deploy.provision import Wishes, provision
 
     wishes = Wishes(**options)
-    changes = provision(folder, _with_demo(wishes) if demo else wishes)
+    if demo:
+        from rulemesh.deploy.demo_wishes import with_demo
+
+        wishes = with_demo(wishes)
+    changes = provision(folder, wishes)
     click.echo("\n".join(_founding(folder, changes, demo) if changes.founded else _amendment(folder, changes)))
-
-
-def _with_demo(wishes: "Wishes") -> "Wishes":
-    from rulemesh import demo_data
-    from rulemesh.deploy.folders import SITES, USERS
-    from rulemesh.deploy.provision import FIRST_USER
-
-    if wishes.sites or wishes.columns or wishes.targets:
-        raise InputError("--demo brings its own sites, columns and target. Add others with a second `rulemesh init`.")
-    frames = demo_data.demo_frames()
-    tables = {SITES / site / "table.csv": frames[site] for site in demo_data.SITES}
-    tables |= {USERS / user / "held-out.csv": frames[demo_data.HELD_OUT] for user in wishes.users or (FIRST_USER,)}
-    extras = {path: frame.to_csv(index=False, lineterminator="\n") for path, frame in tables.items()}
-    extras |= {path.with_name("CREDIT.txt"): demo_data.CREDIT + "\n" for path in tables}
-    columns = tuple(frames[demo_data.HELD_OUT].columns.drop(demo_data.TARGET))
-    return replace(wishes, sites=demo_data.SITES, columns=columns, targets=(demo_data.TARGET,), extras=extras)
 
 
 def _founding(folder: Path, changes: "Changes", demo: bool) -> list[str]:
