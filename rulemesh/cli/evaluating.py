@@ -1,7 +1,7 @@
 """What `rulemesh evaluate` does, wherever the rows are."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from rulemesh.cli.model_options import chosen_model
 from rulemesh.cli.progress import show_progress
 from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.task import Task
-from rulemesh.errors import InputError
+from rulemesh.errors import InputError, RulemeshError
 from rulemesh.evidence.exact import exact_evidence, labelled_rows, need_columns
 from rulemesh.evidence.trials import Evaluation, Method, Sites, Trial, evidence_at, local_sites
 from rulemesh.fuzzy.files import write_whole
@@ -32,7 +32,7 @@ def of_model(name: str, files: Sequence[Path], positive: str | None, **given: An
     if column_key(given["target"] or model.target) != column_key(model.target):
         raise InputError(f"The model predicts {model.target!r}, so --target cannot be {given['target']!r}.")
     task = chosen_task(model.target, sites=given["sites"], quorum=given["quorum"], seed=given["seed"])
-    tables = read_sites(files, task)
+    tables = read_sites(files, task) if files else {}
     for table in () if given["allow_absent"] else tables.values():
         need_columns(model, table)
     if len(tables) == 1:
@@ -115,5 +115,6 @@ def _run(client: "Client", task: Task, on_progress: Callable[[Progress], None]) 
     try:
         return client.follow(state.id, on_progress)
     except KeyboardInterrupt:
-        client.cancel(state.id)
+        with suppress(RulemeshError):  # it may just have ended
+            client.cancel(state.id)
         raise

@@ -86,10 +86,10 @@ def test_adapt_saves_new_defaults_and_a_threshold():
         ("evaluate model.json north.csv --target smoker", "predicts 'outcome'"),
         ("evaluate model.json absent.csv", "absent.csv"),
         ("evaluate model.json ageless.csv", "--allow-absent"),
-        ("evaluate model.json north.csv --report north.csv", "would overwrite"),
+        ("evaluate model.json north.csv --report north.csv", "overwrite north.csv"),
         ("adapt model.json --out own.json", "Give a table"),
         ("adapt model.json ageless.csv --out own.json", "--allow-absent"),
-        ("adapt model.json north.csv --out north.csv", "would overwrite"),
+        ("adapt model.json north.csv --out north.csv", "overwrite north.csv"),
     ],
 )
 def test_a_mistake_gives_one_plain_message(line, words):
@@ -115,9 +115,9 @@ async def test_a_standing_federation_gives_what_the_same_files_give():
         trial = "--target outcome --folds 2 --no-alone"
         remote_trial = await remotely(trial)
         save_model((await federation.user.run(Task(target="outcome"), name="kept")).model, Path("kept.json"))
-        remote_model = await remotely("kept")
+        remote_model = await remotely("kept --sites north,east")
     assert remote_trial == evaluated(f"{FILES} {trial}")
-    assert remote_model == evaluated(f"kept.json {FILES}")
+    assert remote_model == evaluated("kept.json north.csv east.csv")
     assert remote_model["basis"] == "training"
 
 

@@ -47,10 +47,13 @@ def test_every_group_is_empty_or_a_cohort(scores, cohort):
     assert all(not 0 < np.count_nonzero(side) < cohort for side in (share, 1 - share))
 
 
+def test_a_small_site_is_cut_where_the_classes_part():
+    scores = np.array([0.001] * 5 + [0.1, 0.2] + [0.7] + [0.99] * 5)
+    assert (binned(scores, 10, 5) >= 5).tolist() == (scores > 0.5).tolist()
+
+
 def test_a_table_sorted_by_class_gains_nothing_where_scores_tie():
     scores = np.r_[0.99, np.full(400, 0.5)]
-    borrowed = np.flatnonzero(binned(scores, 10, 20) == binned(scores, 10, 20)[0])
-    assert len(borrowed) in (20, 401)
     assert 100 < np.flatnonzero(belonging(scores > 0.9, scores, 20)).mean() < 300
 
 

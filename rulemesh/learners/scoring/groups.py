@@ -4,6 +4,8 @@ The guard answers for a small group as if it were empty. The small groups are th
 that would hide its errors. Here a small group is filled up with its nearest rows instead, and no row is lost.
 """
 
+from bisect import bisect_left
+
 import numpy as np
 
 from rulemesh.fuzzy.columns import Flags, Floats, Ints
@@ -42,11 +44,13 @@ def binned(scores: Floats, bins: int, cohort: int) -> Ints:
     """Each row's bin. The rows of a sparse bin go, with their nearest rows, to the bin of their mean score."""
     inner = bin_edges(bins)[1:-1]
     order = ascending(scores)
-    cuts = [0]
-    for edge in np.searchsorted(scores[order], inner):
-        if cuts[-1] < edge < len(scores) and cuts[-1] + 2 * cohort <= len(scores):
-            cuts.append(min(max(edge, cuts[-1] + cohort), len(scores) - cohort))
+    cuts = [0, len(scores)]
+    # Few rows allow few cuts, and those nearest to one half tell the classes apart best.
+    for edge in np.searchsorted(scores[order], sorted(inner, key=lambda edge: abs(edge - 0.5))).tolist():
+        at = bisect_left(cuts, edge)
+        if cuts[at] != edge and cuts[at] - cuts[at - 1] >= 2 * cohort:
+            cuts.insert(at, min(max(edge, cuts[at - 1] + cohort), cuts[at] - cohort))
     places = np.zeros(len(scores), np.intp)
-    for group in np.split(order, cuts[1:]) if len(scores) else ():
+    for group in np.split(order, cuts[1:-1]) if len(scores) else ():
         places[group] = np.searchsorted(inner, scores[group].mean(), side="right")
     return places

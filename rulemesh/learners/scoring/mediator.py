@@ -95,11 +95,13 @@ class _Scoring:
         return min(seat.allowance(roster, self._classes, held_out=True) for seat in roster) - self._spent
 
     def _bins(self, figures: int) -> int:
-        """Finer bins than the rows can fill would only give more away."""
+        """Finer bins than the rows can fill would only give more away. An even number has an edge at one half."""
         seats = self.seats().values()
         rows = sum(seat.held_out for seat in seats)
         useful = min(max(math.isqrt(rows), _USUAL_BINS), _MOST_GUARDED_BINS) if _noise(*seats).blur else MOST_BINS
-        fitting = (bins for bins in range(useful, _FEWEST_BINS - 1, -1) if cost(self._classes, bins) <= figures)
+        fitting = (
+            bins for bins in range(useful // 2 * 2, _FEWEST_BINS - 1, -2) if cost(self._classes, bins) <= figures
+        )
         return next(fitting, 0)
 
 
