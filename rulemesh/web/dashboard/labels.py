@@ -1,10 +1,11 @@
 """A few words for each kind of message, and the stage of a task to which a question belongs."""
 
+from rulemesh.acl.trace import Trace
 from rulemesh.contents.agreement import Count, Describe
-from rulemesh.contents.base import Content, Question
+from rulemesh.contents.base import Question
 from rulemesh.contents.evaluation import ScoringQuestion
 from rulemesh.contents.rounds import Conclude, Round
-from rulemesh.contents.service import Access, Grant, Look, News, Reason, Report
+from rulemesh.contents.service import Access, Grant, Look, News, Reason
 
 LONGEST_LABEL = 160
 
@@ -40,17 +41,18 @@ _LABELS = {
 }
 
 
-def label_of(content: Content) -> str:
+def label_of(trace: Trace) -> str:
     """Messages of one stage that have the same label are folded into one row."""
+    content = trace.content
     match content:
+        case Reason(text=text) if trace.sender.role == "data":
+            return f"No access: {text[:LONGEST_LABEL]}"
         case Reason(text=text):
             return text[:1].upper() + text[1:LONGEST_LABEL]
         case Access(step=step):
             return f"Asks for access, to {step}"
         case Grant(step=step):
             return f"Access granted, to {step}"
-        case Report(step=step):
-            return f"Reports on its access to {step}"
         case Look(at=at):
             return f"Asks for the {at}"
         case News():

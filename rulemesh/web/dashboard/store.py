@@ -102,7 +102,7 @@ class TraceStore:
 
     def _insert(self, trace: Trace, thread: str, position: _Position, has_agreement: bool) -> None:
         envelope = _key(trace.sender), _key(trace.receiver), trace.performative, trace.protocol
-        about = label_of(trace.content), trace.figures, trace.performative in _TROUBLE, has_agreement
+        about = label_of(trace), trace.figures, trace.performative in _TROUBLE, has_agreement
         row = trace.time, thread, *position, *envelope, *about
         added = self._db.execute(f"INSERT INTO messages VALUES (NULL{', ?' * len(row)})", row)
         line = as_json({"version": VERSION} | trace.as_json())

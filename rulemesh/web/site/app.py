@@ -49,8 +49,7 @@ def _past(summary: TaskSummary) -> dict[str, object]:
 
 class SitePage:
     def __init__(self, name: str, records: Records, policy: Callable[[], Policy], online: Callable[[], bool]) -> None:
-        self._records, self._policy = records, policy
-        self._site = lambda: {"name": name, "online": online(), "written": self._last_written()}
+        self._name, self._records, self._policy, self._online = name, records, policy, online
         self._feed = Feed({"site": self._site})
 
     def routes(self) -> list[web.RouteDef]:
@@ -71,9 +70,10 @@ class SitePage:
                 self._feed.changed("site")
             await asyncio.sleep(LOOK_EVERY)
 
-    def _last_written(self) -> list[float]:
+    def _site(self) -> dict[str, object]:
         log = self._records.audit.path
-        return [path.stat().st_mtime for path in (log, log.with_name("ledger.sqlite-wal")) if path.exists()]
+        written = [path.stat().st_mtime for path in (log, *log.parent.glob("*.sqlite-wal")) if path.exists()]
+        return {"name": self._name, "online": self._online(), "written": written}
 
     async def _ledger(self, _request: web.Request) -> web.Response:
         def read() -> dict[str, object]:

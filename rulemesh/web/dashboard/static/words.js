@@ -12,6 +12,8 @@ export function agentOf(key) {
   return { role, name: name.join(":") };
 }
 
+export const byName = (one, other) => one.name.localeCompare(other.name, "en", { numeric: true });
+
 export function agentName(key) {
   const { role, name } = agentOf(key);
   return { mediator: "mediator", user: name }[role] ?? `${name} · ${role}`;

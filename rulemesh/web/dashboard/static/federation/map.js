@@ -4,11 +4,12 @@ import { fill, h, redraw, svg } from "/shared/dom.js";
 import { capital, moment } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
 import { href } from "../state.js";
-import { keyOf, ROLE_ICONS } from "../words.js";
+import { byName, keyOf, ROLE_ICONS } from "../words.js";
 
 const FLIGHT = 700;
 const SPREAD = 400;
 const MOST_DOTS = 80;
+const ROOMY = 4;
 const QUESTIONS = new Set(["request", "cfp", "query-ref", "subscribe", "accept-proposal", "cancel"]);
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -46,7 +47,7 @@ function layout(agents) {
         .filter((data) => data.name === mining.name)
         .map(agentBox),
     );
-  const sites = having("mining").map(site);
+  const sites = having("mining").toSorted(byName).map(site);
   const nobody = h(
     ".vacancy",
     h("strong", "No site has joined yet"),
@@ -55,7 +56,7 @@ function layout(agents) {
   return [
     h(".users", having("user").map(agentBox)),
     h(".hub", having("mediator").map(agentBox)),
-    h(".sites", sites.length ? sites : nobody),
+    h(".sites", { class: sites.length > ROOMY && "many" }, sites.length ? sites : nobody),
   ];
 }
 
@@ -106,6 +107,7 @@ export function federationMap() {
 
   return {
     element,
+    fly,
     show(present) {
       redraw(boxes, present, () => {
         agents = present;

@@ -7,6 +7,7 @@ import { href, live } from "../state.js";
 import { tiles } from "../tiles.js";
 import { agentName, isOver } from "../words.js";
 import { federationMap } from "./map.js";
+import { replay } from "./replay.js";
 
 function headline() {
   const sites = live.agents.filter((agent) => agent.role === "mining");
@@ -47,15 +48,26 @@ const legend = () =>
 export function federationView() {
   const figures = h("div");
   const map = federationMap();
+  const again = replay(map);
   const latest = h(".list.scroll");
   const start = h("a.button.primary.small", { href: href("tasks", { task: "new" }) }, icon("plus"), "New task");
   const element = h(
     ".federation",
-    h(".stack", figures, h("section.card.column.grow", h("header", h("h2", "Agents"), legend(), start), map.element)),
+    h(
+      ".stack",
+      figures,
+      h(
+        "section.agents.card.column.grow",
+        h("header", h("h2", "Agents"), legend(), again.button, start),
+        map.element,
+        again.caption,
+      ),
+    ),
     h("section.card.column", h("header", h("h2", "Latest messages")), latest),
   );
   function update(changed) {
     redraw(figures, headline(), tiles);
+    again.button.hidden = live.tasks.length === 0;
     if (changed.has("agents")) map.show(live.agents);
     if (changed.has("traffic")) {
       const { recent } = live.traffic;

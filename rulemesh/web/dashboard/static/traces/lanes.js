@@ -2,17 +2,13 @@
 
 import { h } from "/shared/dom.js";
 import { icon } from "/shared/icons.js";
-import { agentOf, ROLE_ICONS } from "../words.js";
+import { agentOf, byName, ROLE_ICONS } from "../words.js";
 
 const RANKS = { user: 0, mediator: 1, mining: 2, data: 2 };
 
 function inOrder(one, other) {
   const [a, b] = [agentOf(one), agentOf(other)];
-  return (
-    RANKS[a.role] - RANKS[b.role] ||
-    a.name.localeCompare(b.name, "en", { numeric: true }) ||
-    b.role.localeCompare(a.role)
-  );
+  return RANKS[a.role] - RANKS[b.role] || byName(a, b) || b.role.localeCompare(a.role);
 }
 
 /** Users, then the mediator, then each site's mining agent with its data agent behind it. */

@@ -37,6 +37,7 @@ function heading(conversation) {
   return [
     h("h2.clip", titleOf(conversation), " ", h("small", sizes.join(" · "))),
     task && [statusBadge(task), h("a.button.small", { href: href("tasks", { task: task.id }) }, "Task")],
+    download(address("/api/traces.jsonl", { conversation: conversation.key }), "Save"),
   ];
 }
 
