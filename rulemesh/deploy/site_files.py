@@ -38,10 +38,11 @@ class SiteFiles:
 
     def gate(self) -> Gate:
         settings = self.settings
-        source = settings.table
-        version = source, stamp(source.file) if source.file else time.time() // DATABASE_SECONDS
-        table = self._table.get(version, lambda: read_table(None, source))
-        return Gate(self.name, table, self.records.ledger.secret, settings.policy, self.records, self._credentials)
+        source, policy = settings.table, settings.policy
+        listed = {column_key(name) for name in policy.columns + policy.targets}
+        version = source, listed, stamp(source.file) if source.file else time.time() // DATABASE_SECONDS
+        table = self._table.get(version, lambda: read_table(None, source, lambda name: column_key(name) in listed))
+        return Gate(self.name, table, self.records.ledger.secret, policy, self.records, self._credentials)
 
     def own_way(self) -> OwnWay:
         committee = self.settings.committee
@@ -56,7 +57,8 @@ class SiteFiles:
                 f"{self._config}: a site serves only what its [policy] lists. Put the columns that may be predicted "
                 f"in `targets`, and those that may be learnt from in `columns`. The table has:\n\ncolumns = {names}"
             )
-        notes = [f"The column {name!r} is left out: it {reason}." for name, reason in gate.table.left_out.items()]
+        left_out = {name: reason for name, reason in gate.table.left_out.items() if policy.shares(name)}
+        notes = [f"The column {name!r} is left out: it {reason}." for name, reason in left_out.items()]
         known = {*gate.table.columns, *map(column_key, gate.table.left_out)}
         absent = [name for name in policy.columns if column_key(name) not in known]
         notes += [f"The policy lists the column {name!r}, which the table does not have." for name in absent]

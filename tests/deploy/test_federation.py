@@ -1,7 +1,6 @@
 """The whole job on each server, with every party a process. The tests of one server share its federation, in order."""
 
 import json
-import signal
 import subprocess
 import sys
 import urllib.error
@@ -119,7 +118,7 @@ def test_a_user_is_served_from_being_added_until_being_removed(federation):
 
 
 def test_all_find_their_way_back_after_the_server_restarts(federation, trained):
-    federation.stop("server", signal.SIGKILL)
+    assert federation.stop("server") == 0
     wait_until(lambda: not any(map(federation.is_well, federation.running)), "all have noticed")
     assert command("site", "--config", federation.config("north"), "--health").exit_code == 1
     federation.start("server")

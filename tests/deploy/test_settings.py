@@ -89,6 +89,16 @@ def test_a_listed_column_that_is_absent_is_noted(config, files):
     assert files.review() == ["The policy lists the column 'wieght', which the table does not have."]
 
 
+def test_stray_text_matters_only_in_a_listed_column(config, files):
+    frame = clinic(100).astype({"temperature": str})
+    frame.loc[3, "temperature"] = "<35"
+    frame.to_csv(config.with_name("table.csv"), index=False)
+    assert files.review() == []
+    set_key(config, "columns", '["temperature"]')
+    with pytest.raises(InputError, match="<35"):
+        files.review()
+
+
 def test_the_secret_is_kept_and_seats_are_signed(config, files):
     with closing(SiteFiles(config)) as again:
         assert again.gate().secret == files.gate().secret
