@@ -14,7 +14,7 @@ from rulemesh.deploy.provision import Wishes, provision
 from rulemesh.deploy.servers import serve_embedded
 from rulemesh.deploy.settings import ServerSettings
 from rulemesh.errors import InputError
-from tests.deploy.wire import Wire, tags
+from tests.deploy.wire import SASL, Wire, tags
 
 
 def wire(server):
@@ -85,14 +85,18 @@ async def test_the_new_stream_may_come_in_one_packet_with_the_handshake():
         heard = b""
         while b"PLAIN" not in heard:
             heard += await pumped(tls.read)
+        tls.write(f"<auth xmlns='{SASL}' mechanism='PLAIN'/>".encode())
+        assert b"not-authorized" in await pumped(tls.read)
 
 
 async def test_a_tag_that_comes_in_pieces_is_relayed_at_once():
     async with embedded_server() as server:
         ann, bob = await user(server, "ann"), await user(server, "bob")
-        for piece in (f"<message to='{bob.address}' id='{'x' * 2000}", "x" * 20, "'/>"):
+        for piece in (f"<message to='{bob.address}' id='{'x' * 2000}", "x" * 20):
             ann.send(piece)
-            await bob.ask("<iq type='get' id='ping'><ping xmlns='urn:xmpp:ping'/></iq>" if piece != "'/>" else "")
+            await bob.ask("<iq type='get' id='ping'><ping xmlns='urn:xmpp:ping'/></iq>")  # lets the server read it
+        ann.send("'/>")
+        assert (await bob.receive()).get("id") == "x" * 2020
 
 
 async def test_a_body_is_not_copied_for_each_escaped_character(monkeypatch):
