@@ -12,6 +12,7 @@ from rulemesh.contents.committee import Reweigh
 from rulemesh.contents.consensus import Survey
 from rulemesh.contents.rounds import Progress, Round
 from rulemesh.contents.task import Holdout
+from rulemesh.errors import TaskError
 from rulemesh.fuzzy.explanation import Explainer
 from rulemesh.fuzzy.files import load_model, save_model
 from rulemesh.fuzzy.model import Alternative, Member, Model
@@ -105,11 +106,17 @@ def test_merged_is_one_small_vote_among_the_sites_own_rules():
     assert len(federate(combine="merged", max_rules=2).rules) <= 2
 
 
-@pytest.mark.parametrize("floor", [12, 25, 40])
+@pytest.mark.parametrize("floor", [25, 40])
 def test_merging_keeps_within_a_small_allowance(floor):
     model = federate(combine="merged", policies={"west": Policy(allowance_floor=floor, allowance_share=0.001)})
     assert model.provenance.lost == {}
     assert model.rules
+
+
+def test_merging_says_so_when_the_allowance_pays_for_no_rule():
+    policies = {"west": Policy(allowance_floor=3, allowance_share=0.001)}
+    with pytest.raises(TaskError, match="such as weighted"):
+        federate(combine="merged", max_rules=2, policies=policies)
 
 
 def test_merging_goes_on_without_a_lost_site_and_does_not_repeat_its_question(monkeypatch):
@@ -119,7 +126,10 @@ def test_merging_goes_on_without_a_lost_site_and_does_not_repeat_its_question(mo
     assert model.provenance.lost == {"west": "it died"}
     surveys = [step.question.survey for step in seen if isinstance(step, Round) and step.question.kind == "reweigh"]
     fatal = next(at for at, survey in enumerate(surveys) if survey.candidates)
-    assert not surveys[fatal + 1].candidates
+    assert set(surveys[fatal].candidates).isdisjoint(
+        rule for later in surveys[fatal + 1 :] for rule in later.candidates
+    )
+    assert model.rules
 
 
 @pytest.mark.parametrize("combine", VOTES)

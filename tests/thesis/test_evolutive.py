@@ -93,7 +93,7 @@ def test_limits_on_size_hold_for_the_whole_front():
 
 
 def test_the_ranking_decides_which_candidates_are_kept():
-    frame = slow.random_frame(2, rows=300)
+    frame = clinic(300)
     by_confidence, by_product, by_support = (
         searched(frame, ranking=r)[1] for r in ("confidence", "product", "support")
     )

@@ -8,46 +8,74 @@ from rulemesh.contents.answers import Candidate, total
 from rulemesh.contents.committee import MOST_CONDITIONS, Reweigh
 from rulemesh.contents.options import Options
 from rulemesh.contents.rounds import Progress
+from rulemesh.errors import TaskError
 from rulemesh.fuzzy.model import Member
 from rulemesh.fuzzy.rules import Condition, RuleSet
 from rulemesh.learners.consensus.ballot import Ballot
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
-_BATCH = 60
+_LARGEST_BATCH = 30
 _SWEEPS = 4
 _REFITS = 2
 
 
 def merge(members: Sequence[Member], options: Options, federation: Federation, agreement: Agreement) -> Plan[RuleSet]:
-    classes = len(agreement.classes)
     conditions, pool = _pool(members, agreement.classes, options.max_conditions)
-    ballot = Ballot(classes, options, federation)
-
-    def ask(candidates: Sequence[Candidate] = ()) -> Plan[float]:
-        while federation.allowance_left(classes) >= ballot.refit_cost + len(candidates):
-            survey = ballot.survey(candidates)
-            try:
-                answers = yield Reweigh(conditions=conditions, survey=survey)
-            except SitesChanged:
-                candidates = ()  # their totals with and without the lost site would differ by that site's figures
-                continue
-            return ballot.learn(survey, total(answers.values()))
-        return 0.0
-
-    yield from ask()
+    merger = _Merger(conditions, len(agreement.classes), options, federation)
+    size = min(_LARGEST_BATCH, len(pool) // 2 + 1)  # never all at once, since a lost site takes a batch with it
+    yield from merger.ask()
     for _ in range(_SWEEPS):
         gained = 0.0
-        for start in range(0, len(pool), _BATCH):
-            room = max(federation.allowance_left(classes) - (1 + _REFITS) * ballot.refit_cost, 0)
-            if candidates := [rule for rule in pool[start : start + _BATCH] if rule not in ballot.rules][:room]:
-                gained += yield from ask(candidates)
-                rules = ballot.rule_set(conditions, agreement.classes, options).rules
-                yield Progress(stage="learning", message=f"Rules kept: {len(rules)}", rules=rules, fit=ballot.fit)
+        for start in range(0, len(pool), size):
+            if candidates := merger.affordable(pool[start : start + size]):
+                gained += yield from merger.ask(candidates)
+                rules = merger.ballot.rule_set(conditions, agreement.classes, options).rules
+                yield Progress(
+                    stage="learning", message=f"Rules kept: {len(rules)}", rules=rules, fit=merger.ballot.fit
+                )
         if not gained:
             break
+    if not merger.has_scored:
+        raise TaskError(
+            "None of the sites' rules could be scored within their allowance and the task's longest rule. "
+            "The other ways to combine, such as weighted, need no figures."
+        )
     for _ in range(_REFITS):
-        yield from ask()
-    return ballot.rule_set(conditions, agreement.classes, options)
+        yield from merger.ask()
+    return merger.ballot.rule_set(conditions, agreement.classes, options)
+
+
+class _Merger:
+    """Puts the consensus learner's surveys to the sites, within the allowance."""
+
+    def __init__(
+        self, conditions: tuple[Condition, ...], classes: int, options: Options, federation: Federation
+    ) -> None:
+        self.ballot = Ballot(classes, options, federation)
+        self.has_scored = False
+        self._conditions, self._classes, self._federation = conditions, classes, federation
+        self._asked: set[Candidate] = set()
+        self._barred: set[Candidate] = set()
+        """Asked about before a site was lost. A second total would differ from the first by that site's figures."""
+
+    def affordable(self, rules: Sequence[Candidate]) -> list[Candidate]:
+        """Those that may be scored now, keeping enough allowance to settle the weights afterwards."""
+        room = self._federation.allowance_left(self._classes) - (1 + _REFITS) * self.ballot.refit_cost
+        return [rule for rule in rules if rule not in self.ballot.rules and rule not in self._barred][: max(room, 0)]
+
+    def ask(self, candidates: Sequence[Candidate] = ()) -> Plan[float]:
+        """What the candidates gained."""
+        self._asked.update(candidates)
+        while self._federation.allowance_left(self._classes) >= self.ballot.refit_cost + len(candidates):
+            survey = self.ballot.survey(candidates)
+            try:
+                answers = yield Reweigh(conditions=self._conditions, survey=survey)
+            except SitesChanged:
+                self._barred, candidates = set(self._asked), ()
+                continue
+            self.has_scored |= bool(candidates)
+            return self.ballot.learn(survey, total(answers.values()))
+        return 0.0
 
 
 def _pool(

@@ -12,7 +12,6 @@ import numpy as np
 
 from rulemesh.contents.options import Options
 from rulemesh.fuzzy.columns import Floats, Ints
-from rulemesh.fuzzy.logics import Logic
 from rulemesh.learners.evolutive.patterns import Patterns
 
 Antecedent: TypeAlias = tuple[int, ...]
@@ -22,14 +21,14 @@ _BEAM = 60
 _LEAST_BEAM_OF_A_CLASS = 10
 _MOST_ALIKE = 5
 """Antecedents on the same variables differ little, and would crowd out the others."""
+_POWERS = {"support": 0, "product": 3, "confidence": 12}
+"""An antecedent's promise is its support times this power of its confidence. The search for `product` leans towards
+confidence, since wide rules otherwise push out all the exact ones."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Extensions:
-    """Each parent with each condition added: parents by conditions.
-
-    Promise is support times the cube of confidence. With a lower power, wide rules push out the exact ones.
-    """
+    """Each parent with each condition added: parents by conditions."""
 
     parents: list[Antecedent]
     consequents: Ints
@@ -47,7 +46,7 @@ def promising(patterns: Patterns, options: Options, uncovered: Floats, count: in
     beam: list[tuple[Antecedent, int]] = [((), label) for label in classes]
     for length in range(1, options.max_conditions + 1):
         parents, kept_for = [parent for parent, _ in beam], np.array([label for _, label in beam])
-        grown = _extend(patterns, parents, kept_for, uncovered, options.conjunction)
+        grown = _extend(patterns, parents, kept_for, uncovered, options)
         beam = []
         for label in classes:
             found.update(_best(patterns, grown, np.flatnonzero(grown.consequents == label), grown.as_rule, count))
@@ -60,10 +59,10 @@ def promising(patterns: Patterns, options: Options, uncovered: Floats, count: in
 
 
 def _extend(
-    patterns: Patterns, parents: list[Antecedent], kept_for: Ints, uncovered: Floats, logic: Logic
+    patterns: Patterns, parents: list[Antecedent], kept_for: Ints, uncovered: Floats, options: Options
 ) -> _Extensions:
     """A geometric mean is a product of roots. A minimum is no product, but the product is close enough to search by."""
-    factors = patterns.roots(len(parents[0]) + 1 if logic == "ldc" else 1)
+    factors = patterns.roots(len(parents[0]) + 1 if options.conjunction == "ldc" else 1)
     firing = np.array([factors[list(parent)].prod(axis=0) for parent in parents])
     total, best, best_support, own, own_support = np.zeros((5, len(parents), len(factors)), np.float32)
     consequents = np.full(total.shape, -1, np.int8)
@@ -78,9 +77,13 @@ def _extend(
         np.putmask(best_support, ahead, support)
         np.maximum(best, sums, out=best)
     taken = patterns.variables[np.array(parents, np.intp)]
-    allowed = (total > 0) & (taken[:, :, None] != patterns.variables).all(axis=1)
-    total[~allowed] = np.inf
-    return _Extensions(parents, consequents, (best / total) ** 3 * best_support, (own / total) ** 3 * own_support)
+    allowed = (taken[:, :, None] != patterns.variables).all(axis=1)
+
+    def promise(sums: Floats, support: Floats) -> Floats:
+        leaning: Floats = (sums / np.maximum(total, 1e-30)) ** _POWERS[options.ranking]
+        return leaning * support * allowed
+
+    return _Extensions(parents, consequents, promise(best, best_support), promise(own, own_support))
 
 
 def _best(patterns: Patterns, grown: _Extensions, places: Ints, promise: Floats, count: int) -> list[Antecedent]:

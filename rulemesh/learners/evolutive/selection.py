@@ -85,7 +85,8 @@ def select(contest: Contest, most_rules: int, rng: np.random.Generator) -> list[
 
 def binary_tournament(fitness: Floats, rng: np.random.Generator) -> Ints:
     first, second = rng.integers(len(fitness), size=(2, len(fitness)))
-    return np.where(fitness[first] >= fitness[second], first, second)
+    winners: Ints = np.where(fitness[first] >= fitness[second], first, second)
+    return winners
 
 
 def uniform_crossover(mothers: Flags, fathers: Flags, rng: np.random.Generator) -> Flags:

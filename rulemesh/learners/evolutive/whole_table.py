@@ -1,6 +1,6 @@
 """The search may see only some of the rows. The weights and accuracies that are shown come from all, block by block."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def certainty_factors(sample: Sample, pool: RuleSet, class_weights: Floats, cert
     return factors
 
 
-def right_by_class(sample: Sample, pool: RuleSet, weights: Floats, subsets: list[Ints]) -> Floats:
+def right_by_class(sample: Sample, pool: RuleSet, weights: Floats, subsets: Sequence[Ints]) -> Floats:
     """How many rows of each class each subset of the pool classifies rightly: subsets by classes."""
     consequents = _consequents(sample, pool)
     right = np.zeros((len(subsets), len(sample.classes)))
