@@ -80,8 +80,8 @@ def _extend(
     allowed = (taken[:, :, None] != patterns.variables).all(axis=1)
 
     def promise(sums: Floats, support: Floats) -> Floats:
-        leaning: Floats = (sums / np.maximum(total, 1e-30)) ** _POWERS[options.ranking]
-        return leaning * support * allowed
+        scores: Floats = (sums / np.maximum(total, 1e-30)) ** _POWERS[options.ranking] * support * allowed
+        return scores
 
     return _Extensions(parents, consequents, promise(best, best_support), promise(own, own_support))
 
