@@ -19,6 +19,8 @@ c2s_timeout = 60
 c2s_stanza_size_limit = 256 * 1024
 -- Nagle's algorithm would quadruple the time of a round.
 network_settings = { nagle = false }
+-- Prosody sleeps for a millisecond between the pieces in which it reads a message, and they are 4 kB by default.
+network_default_read_size = 64 * 1024
 
 -- A level of "debug" would write who sends what to whom.
 log = { { levels = { min = "info" }, to = "console", timestamps = "%Y-%m-%d %H:%M:%S" } }
