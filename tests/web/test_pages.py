@@ -103,6 +103,8 @@ async def test_messages_travel_and_a_site_that_stops_is_shown_as_down(page):
         await federation.sites["east"].stop()
         await expect(page.get_by_role("group", name="east").locator(".agent.down")).to_have_count(2)
         await expect(page.locator(".tile", has_text="Sites up")).to_contain_text("3 of 4")
+        await page.get_by_role("link", name="Leaves the federation").click()
+        await expect(page.get_by_role("heading", name="Sites join and leave")).to_be_visible()
 
 
 async def test_filters_narrow_the_trace_and_its_download(page):
@@ -124,6 +126,22 @@ async def test_filters_narrow_the_trace_and_its_download(page):
         assert [json.loads(line)["content"]["policy"] for line in saved.read_text().splitlines()] == ["targets"]
         await page.get_by_label("Filter by agent").select_option(label="north · data")
         await expect(page.get_by_text("No message matches")).to_be_visible()
+
+
+async def test_a_click_counts_though_its_list_changes_meanwhile_and_a_chosen_theme_lasts(page):
+    async with federation_with_dashboard(gates()) as (federation, served):
+        await federation.user.sites()
+        await page.goto(served.url)
+        await page.get_by_role("link", name="List of agents").hover()
+        await page.mouse.down()
+        await federation.user.models()
+        await expect(page.locator(".tile", has_text="Messages traced")).to_contain_text("4")
+        await page.mouse.up()
+        await expect(page.locator(".inspector h2")).to_have_text("List of agents")
+
+        await button(page, "Switch between light and dark").click()
+        await page.reload()
+        await expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
 async def test_two_models_stand_side_by_side_and_one_can_be_scored(page):

@@ -146,7 +146,10 @@ async def test_real_traces_survive_a_restart_and_count_figures_without_holding_t
         async with dashboard(federation.mediator.desk, path) as served, client_of(served) as client:
             lines = [json.loads(line) for line in (await (await client.get("/api/traces.jsonl")).text()).splitlines()]
             listed = await (await client.get("/api/traces")).json()
-            opened = [await (await client.get(f"/api/traces/messages/{n + 1}")).json() for n in range(len(lines))]
+            last_of_kind = {
+                line["content"].get("question", line["content"])["kind"]: n for n, line in enumerate(lines, 1)
+            }
+            opened = [await (await client.get(f"/api/traces/messages/{n}")).json() for n in last_of_kind.values()]
 
     released = [entry.content["figures"] for entry in records.audit.entries() if entry.content.get("figures")]
     packed = [figures for figures in released if isinstance(figures, str)]

@@ -4,6 +4,8 @@ import { h } from "/shared/dom.js";
 import { capital, count, moment, percent, plural } from "/shared/format.js";
 import { badge, card, download, facts, meter, note, panel } from "/shared/parts.js";
 
+const LONGEST_LIST = 6;
+
 const pastTask = (task) =>
   h(
     "article.entry.stack.tight",
@@ -45,7 +47,11 @@ export function budgets([used, { budget_tasks: limit, budget_days: days }]) {
   return card("Budgets", h(".stack", used.map(budget), h("small", rule, !used.length && " None has been used.")));
 }
 
-const listed = (names, otherwise) => (names === null ? otherwise : names.join(", ") || "None");
+function listed(names, otherwise) {
+  if (names === null) return otherwise;
+  const all = names.join(", ") || "None";
+  return names.length > LONGEST_LIST ? h("details", h("summary", `${names.length} listed`), all) : all;
+}
 
 export const policyInForce = (policy) =>
   card(

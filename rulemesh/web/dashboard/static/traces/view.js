@@ -11,7 +11,11 @@ import { chosenFilters, filterBar } from "./filters.js";
 import { inspector } from "./inspector.js";
 
 const taskOf = (conversation) => live.tasks.find((task) => task.id === conversation.key);
-const titleOf = (conversation) => (taskOf(conversation) ? taskTitle(taskOf(conversation)) : conversation.label);
+
+function titleOf(conversation) {
+  if (conversation.key === "@registration") return "Sites join and leave";
+  return taskOf(conversation) ? taskTitle(taskOf(conversation)) : conversation.label;
+}
 
 function conversationList({ conversations, older }, open) {
   const item = (conversation) =>
