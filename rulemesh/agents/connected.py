@@ -53,7 +53,7 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
         self._encoded: tuple[Content | None, list[Part]] = None, []
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped = asyncio.Event()
-        self._fault: RulemeshError | None = None
+        self._fault: Exception | None = None
 
     def admits(self, sender: Address) -> bool:
         raise NotImplementedError
@@ -87,9 +87,11 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        if self.client:
-            await self.client.log_out()
-        self._stopped.set()
+        try:
+            if self.client:
+                await self.client.log_out()
+        finally:
+            self._stopped.set()
 
     async def wait(self) -> None:
         """Until the agent has stopped. Raises the reason if it could not go on."""
@@ -148,14 +150,16 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
         log.info("Logged in as %s.", self._account.jid)
 
     async def _stay_connected(self) -> None:
-        while True:
-            why = await self.client.hold(self.timing.beat)
-            self.client.discard()
-            if isinstance(why, Displaced):
-                self._fault = why
-                return await self.stop()
-            log.warning("%s has lost the server: %s.", self._account.jid, why)
-            await self._log_in(None, first=False)
+        """An agent that cannot stops and says why, so that no process lives on without being there."""
+        try:
+            while not isinstance(why := await self.client.hold(self.timing.beat), Displaced):
+                self.client.discard()
+                log.warning("%s has lost the server: %s.", self._account.jid, why)
+                await self._log_in(None, first=False)
+            self._fault = why
+        except Exception as error:
+            self._fault = error
+        await self.stop()
 
     def _send(self, letter: Letter) -> None:
         if self.client is None:

@@ -55,6 +55,7 @@ class Link(ClientXMPP):
         self._account, self._on_message = account, on_message
         self._where = f"the server at {account.host}:{account.port}"
         self._open = False
+        self._tcp: asyncio.Transport | None = None
         self._silent = 0
         self._settled = asyncio.Event()
         self._ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -110,10 +111,19 @@ class Link(ClientXMPP):
     def discard(self) -> None:
         """slixmpp leaves its sending task and its own attempts to reconnect running."""
         self._open = False
-        self.cancel_connection_attempt()
         self.abort()
         if self._run_out_filters:
             self._run_out_filters.cancel()
+
+    def abort(self) -> None:
+        """slixmpp closes the TLS layer and then aborts it, which raises on early releases of Python 3.11."""
+        self.cancel_connection_attempt()
+        if self._tcp:
+            self._tcp.abort()
+
+    def connection_made(self, transport: Any, send_event: bool = True) -> None:
+        self._tcp = self._tcp or transport
+        super().connection_made(transport, send_event)
 
     def data_received(self, data: bytes) -> None:
         self._silent = 0

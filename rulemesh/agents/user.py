@@ -36,6 +36,7 @@ from rulemesh.contents.task import Task
 from rulemesh.errors import InputError, Refusal, RulemeshError, TaskError
 from rulemesh.fuzzy.frozen import first_fault
 from rulemesh.fuzzy.model import Model
+from rulemesh.fuzzy.names import printable
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Content)
@@ -80,7 +81,7 @@ class UserAgent(ConnectedAgent):
         """Tell of all progress since the task began, and wait for its end. Raises `TaskError` unless it was done."""
         ending = await _plainly(self._ending(_checked(Follow, task=task).task, on_progress or (lambda _: None)))
         if ending.result is None:
-            raise TaskError(ending.state.error)
+            raise TaskError("\n".join(map(printable, str(ending.state.error).split("\n"))))
         return ending.result
 
     async def run(
@@ -116,11 +117,12 @@ def _checked(content: type[C], **fields: Any) -> C:
 
 
 async def _plainly(answer: Awaitable[T]) -> T:
+    """What another party wrote must not steer the terminal on which the error is shown."""
     try:
         return await answer
     except Refusal as refusal:
         if refusal.policy == MISTAKE:
-            raise InputError(refusal.reason) from None
-        raise RulemeshError(f"The mediator refuses: {refusal}.") from None
+            raise InputError(printable(refusal.reason)) from None
+        raise RulemeshError(printable(f"The mediator refuses: {refusal}.")) from None
     except Unanswered as error:
-        raise RulemeshError(f"No answer from the mediator: {error}.") from None
+        raise RulemeshError(printable(f"No answer from the mediator: {error}.")) from None

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
 from rulemesh.acl.address import Address
@@ -81,5 +80,4 @@ class Roll:
         """A mediator that has just come gives the sites time to register, lest a task go ahead without them."""
         while self._beats - self._connected_at < LEASE and not all(map(self.instance, sites)):
             self._changed.clear()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), self._post.timing.beat)
+            await self._changed.wait()

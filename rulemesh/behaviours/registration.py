@@ -8,7 +8,7 @@ from collections.abc import Callable
 from rulemesh.acl.envelope import REGISTRATION, Performative, Protocol
 from rulemesh.behaviours.initiators import Conversation
 from rulemesh.behaviours.mining import Miner
-from rulemesh.behaviours.platform import CyclicBehaviour
+from rulemesh.behaviours.platform import LastingBehaviour
 from rulemesh.behaviours.post import Post, Unanswered
 from rulemesh.contents.service import Deregister, Register, Registered
 from rulemesh.errors import RulemeshError
@@ -16,8 +16,11 @@ from rulemesh.fuzzy.names import printable
 
 log = logging.getLogger(__name__)
 
+_UNTIL_READY = 0.02
+"""Seconds between two looks at the agents' connections."""
 
-class Registration(CyclicBehaviour):  # type: ignore[misc]
+
+class Registration(LastingBehaviour):
     def __init__(self, post: Post, miner: Miner, ready: Callable[[], bool]) -> None:
         """`ready` says whether both of the site's agents are connected."""
         super().__init__()
@@ -30,7 +33,7 @@ class Registration(CyclicBehaviour):  # type: ignore[misc]
     async def run(self) -> None:
         if not self._ready():
             self.registered.clear()
-            await asyncio.sleep(self._timing.beat / 100)
+            await asyncio.sleep(_UNTIL_READY)
         else:
             await self._renew()
             await asyncio.sleep(self._timing.beat)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from rulemesh.acl.address import Role
 from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
-from rulemesh.behaviours.platform import CyclicBehaviour, Message, Template
+from rulemesh.behaviours.platform import LastingBehaviour, Message, Template
 from rulemesh.behaviours.post import Post
 from rulemesh.behaviours.timing import CLOCK_SKEW
 from rulemesh.contents.answers import Done
@@ -25,7 +25,7 @@ Services: TypeAlias = dict[tuple[Role, type[Content]], Handler]
 
 UNEXPECTED = Reason(text="it met an unexpected error; its operator has the details")
 """An exception's own text may quote a cell, so it stays in the agent's log."""
-MOST_AT_ONCE = 200
+MOST_AT_ONCE = 1000
 
 _Key: TypeAlias = tuple[str, str, str | None]
 
@@ -43,7 +43,7 @@ class Received(Message):  # type: ignore[misc]
         self.letter = letter
 
 
-class Responder(CyclicBehaviour):  # type: ignore[misc]
+class Responder(LastingBehaviour):
     def __init__(
         self, post: Post, protocol: Protocol, performative: Performative, services: Services, remember: int = 0
     ) -> None:
@@ -57,6 +57,8 @@ class Responder(CyclicBehaviour):  # type: ignore[misc]
     async def run(self) -> None:
         if received := await self.receive(timeout=3600):  # without a timeout it would spin
             self._take(received.letter)
+        while self.mailbox_size():  # SPADE would take one for every few turns of the loop, and fall behind
+            self._take((await self.receive()).letter)
 
     def _take(self, letter: Letter) -> None:
         envelope = letter.envelope

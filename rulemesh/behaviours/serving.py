@@ -2,13 +2,14 @@
 
 import asyncio
 import hashlib
+import math
 from collections.abc import Callable
 from typing import Any
 
 from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
 from rulemesh.behaviours.desk import Desk
 from rulemesh.behaviours.directory import Roll
-from rulemesh.behaviours.platform import CyclicBehaviour
+from rulemesh.behaviours.platform import LastingBehaviour
 from rulemesh.behaviours.responder import Handler
 from rulemesh.contents.answers import Done
 from rulemesh.contents.base import Content
@@ -32,7 +33,8 @@ from rulemesh.errors import InputError, Refusal
 
 MISTAKE = "mistake"
 """The policy named when a user asks for something that cannot be. The reason is then a whole message."""
-_LOOKS_A_BEAT = 8
+_BETWEEN_LOOKS = 0.25
+"""Seconds, at most."""
 
 
 def for_users(handler: Callable[[Envelope, Any], Content]) -> Handler:
@@ -93,7 +95,7 @@ def reported_exchange(letter: Letter, desk: Desk) -> list[Letter]:
     return [Letter(asked, Access(task=desk.jobs[report.task].task, step=report.step)), answer]
 
 
-class Watch(CyclicBehaviour):  # type: ignore[misc]
+class Watch(LastingBehaviour):
     """Keeps the directory's time, and tells those who watch when it has changed."""
 
     def __init__(self, desk: Desk, roll: Roll, beat: float) -> None:
@@ -102,10 +104,11 @@ class Watch(CyclicBehaviour):  # type: ignore[misc]
         self._shown: object = None
 
     async def run(self) -> None:
-        for _ in range(_LOOKS_A_BEAT):
+        looks = math.ceil(self._beat / _BETWEEN_LOOKS)
+        for _ in range(looks):
             if self._desk.feeds:
                 self._show()
-            await asyncio.sleep(self._beat / _LOOKS_A_BEAT)
+            await asyncio.sleep(self._beat / looks)
         self._roll.beat()
 
     def _show(self) -> None:

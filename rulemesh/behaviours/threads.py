@@ -18,6 +18,8 @@ async def off_loop(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
     def run() -> None:
         try:
             outcome.set_result(work(*args, **kwargs))
+        except StopIteration as error:  # asyncio cannot pass it on, and would wait for ever
+            outcome.set_exception(RuntimeError().with_traceback(error.__traceback__))
         except Exception as error:
             outcome.set_exception(error)
 

@@ -8,7 +8,7 @@ from rulemesh.cli.progress import warn
 from rulemesh.contents.base import MOST_SITES
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError
-from rulemesh.fuzzy.names import printable
+from rulemesh.fuzzy.names import column_key, printable
 from rulemesh.guard.gate import Gate
 from rulemesh.tables.reading import read_table
 from rulemesh.tables.table import Table
@@ -40,7 +40,11 @@ def read_sites(files: Sequence[Path], task: Task) -> dict[str, Table]:
     """The tables of the sites that the task asks, each of which has its target."""
     paths = site_files(files)
     need_sites(task.sites or (), paths)
-    tables = {site: read_table(path) for site, path in paths.items() if site in (task.sites or paths)}
+
+    def needed(column: str) -> bool:
+        return task.study.uses(column) or column_key(column) == column_key(task.target)
+
+    tables = {site: read_table(path, needed=needed) for site, path in paths.items() if site in (task.sites or paths)}
     for table in tables.values():
         table.column(task.target)
     return tables

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 USER = "local"
 _PATIENCE = 60.0
+_ONE_PROCESS = Timing(beat=30)
+"""Nothing is lost within a process and no site dies alone, but many learners together can keep the loop waiting."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def local_federation(
 async def gated_federation(
     gates: Iterable[Gate],
     own_ways: Mapping[str, OwnWay] | None = None,
-    timing: Timing | None = None,
+    timing: Timing = _ONE_PROCESS,
     watch: Callable[[bytes], None] | None = None,
 ) -> AsyncIterator[LocalFederation]:
     """All sites have registered when the block begins. `watch` is shown each stanza that the server relays."""
@@ -70,7 +72,7 @@ async def gated_federation(
                 await asyncio.gather(*(party.stop() for party in others))
 
 
-def _site(server: Embedded, gate: Gate, own_way: OwnWay, timing: Timing | None) -> Site:
+def _site(server: Embedded, gate: Gate, own_way: OwnWay, timing: Timing) -> Site:
     data, mining = server.account("data", gate.site), server.account("mining", gate.site)
     return Site(data, mining, lambda: gate, lambda: own_way, timing)
 

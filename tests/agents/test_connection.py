@@ -137,6 +137,22 @@ async def test_an_agent_knows_that_it_is_offline_and_reconnects(stage):
     assert user.client is not link
 
 
+async def test_an_agent_reconnects_after_the_server_has_said_goodbye(stage):
+    user = await stage.start_user()
+    link = user.client
+    link.transport.abort = None  # on Python 3.11.2 it raises once the TLS layer has been closed
+    link.write("</stream:stream>")
+    await until(lambda: user.online and user.client is not link)
+
+
+async def test_an_agent_that_cannot_stay_connected_stops(stage):
+    user = await stage.start_user()
+    user._attempt = None
+    user.client.abort()
+    with pytest.raises(TypeError):
+        await user.wait()
+
+
 async def test_a_displaced_site_stops_and_says_why(stage):
     first = await stage.start_site("north")
     second = await stage.start_site("north")

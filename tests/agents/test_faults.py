@@ -11,7 +11,7 @@ from rulemesh.behaviours.store import Store
 from rulemesh.behaviours.timing import MOST_MISSES
 from rulemesh.contents.answers import Sums
 from rulemesh.contents.service import Reason
-from rulemesh.errors import InputError, RulemeshError, TableError, TaskError
+from rulemesh.errors import InputError, Refusal, RulemeshError, TableError, TaskError
 from rulemesh.guard.records import Records
 from tests.agents.harness import CHECK, QUICK, TRAIN, kill, right_model, until
 
@@ -207,18 +207,22 @@ def test_a_store_that_cannot_be_read_is_named(tmp_path):
 
 
 class BrokenGate:
+    def __init__(self, error):
+        self._error = error
+
     def bid(self, *_):
-        raise ValueError("Mrs Marker")
+        raise self._error
 
 
 async def test_an_unexpected_error_leaves_a_site_as_a_fixed_sentence(stage, caplog):
-    good, stage.gates["east"] = stage.gates["east"], BrokenGate()
+    good, stage.gates["east"] = stage.gates["east"], BrokenGate(ValueError("Mrs Marker"))
+    stage.gates["west"], also_good = BrokenGate(StopIteration()), stage.gates["west"]
     user, told = await stage.start_all(), []
     await user.run(CHECK, told.append)
-    assert any("east" in note.message and "unexpected error" in note.message for note in told)
+    assert sum("unexpected error" in note.message for note in told) == 2
     assert not any(b"Marker" in stanza for stanza in stage.relayed)
     assert "Mrs Marker" in caplog.text
-    stage.gates["east"] = good
+    stage.gates |= {"east": good, "west": also_good}
     assert (await user.run(TRAIN)).model == right_model()
 
 
@@ -233,3 +237,20 @@ async def test_only_the_public_part_of_a_fault_in_a_table_leaves(stage, caplog):
     lost = (await (await stage.start_all()).run(TRAIN)).model.provenance.lost
     assert lost == {"east": "column 'age' cannot be read (policy: table)"}
     assert "Mrs Marker" in caplog.text
+
+
+async def test_a_sites_words_cannot_steer_the_users_terminal(stage):
+    stage.gates = dict.fromkeys(stage.gates, BrokenGate(Refusal("odd", "\x1b[2J")))
+    with pytest.raises(TaskError) as failure:
+        await (await stage.start_all()).run(CHECK)
+    assert "north: \\x1b[2J" in str(failure.value)
+
+
+async def test_a_behaviour_outlives_an_error(stage, monkeypatch, caplog):
+    await stage.start_mediator()
+    site = await stage.start_site("east")
+    with monkeypatch.context() as broken:
+        broken.setattr(site.mining.miner, "tasks", None)
+        await until(lambda: "Registration met an unexpected error" in caplog.text)
+    site.registered.clear()
+    await site.registered.wait()

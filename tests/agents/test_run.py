@@ -42,6 +42,7 @@ def test_run_prints_the_rules_and_saves_the_model(files, tmp_path):
 
 
 def test_columns_and_sites_can_be_chosen(files):
+    clinic().astype({"glucose": object}).fillna({"glucose": "<5"}).to_csv("east.csv", index=False)
     model = learnt(*files, "--columns", "age,pain", "--columns", "smoker", "--exclude", "Pain", "--sites", "east, west")
     assert {variable["name"] for variable in model["vocabulary"]["variables"]} == {"age", "smoker"}
     assert list(model["provenance"]["sites"]) == ["east", "west"]
