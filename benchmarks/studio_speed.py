@@ -12,6 +12,7 @@ import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from rulemesh.web.studio.sheet import Sheet
 from rulemesh.web.studio.workspace import Workspace
 
 RULES = 8
+STEPS = ("edit", "draw all rows", "next axes", "suggest")
 TIMED_CLICK = """async (element, awaited) => {
   const start = performance.now();
   element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
@@ -38,30 +40,39 @@ TIMED_CLICK = """async (element, awaited) => {
 }"""
 
 
-async def click(element: Locator, awaited: str = "body[aria-busy=false]") -> float:
-    return float(await element.evaluate(TIMED_CLICK, awaited))
-
-
-async def session(page: Page) -> dict[str, list[float]]:
+async def session(page: Page) -> dict[str, list[tuple[float, float]]]:
     """Builds rules of two conditions, starting from the empty rule set, under which every row is drawn."""
+    tools = await page.context.new_cdp_session(page)
+    await tools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-    def button(name: str) -> Locator:
-        return page.get_by_role("button", name=name, exact=True)
+    async def processor() -> float:
+        metrics = {
+            metric["name"]: metric["value"] for metric in (await tools.send("Performance.getMetrics"))["metrics"]
+        }
+        return 1000 * (metrics["TaskDuration"] + time.process_time())
 
-    terms, times = page.locator(".term [role=button]"), {"edit": [], "all": [], "turn": [], "suggest": []}
+    async def click(target: Locator | str, awaited: str = "body[aria-busy=false]") -> tuple[float, float]:
+        found = page.get_by_role("button", name=target, exact=True) if isinstance(target, str) else target
+        element, before = await found.element_handle(), await processor()
+        return await element.evaluate(TIMED_CLICK, awaited), await processor() - before
+
+    terms, times = page.locator(".term [role=button]"), {name: [] for name in STEPS}
     count = await terms.count()
     for rule in range(RULES):
-        await click(button("New rule"))
+        await click("New rule")
         times["edit"] += [await click(terms.nth((7 * rule + offset) % count)) for offset in (0, 13)]
-    for _ in range(5):
-        times["all"].append(await click(button("All rows")))
-        if await button("Later axes").count():
-            times["turn"] += [await click(button(name)) for name in ("Later axes", "Earlier axes")]
-        await click(button("Not yet right"))
     for _ in range(3):
-        times["suggest"].append(await click(button("Suggest"), ".advice[aria-busy=false]"))
-        await click(button("Dismiss the suggestions"))
+        times["draw all rows"].append(await click("All rows"))
+        if await page.locator(".pager").is_visible():
+            times["next axes"] += [await click(name) for name in ("Later axes", "Earlier axes")]
+        await click("Not yet right")
+        times["suggest"].append(await click("Suggest", ".advice[aria-busy=false]"))
+        await click("Dismiss the suggestions")
     return times
+
+
+def cell(times: list[tuple[float, float]], summary: Callable[[Sequence[float]], float] = statistics.median) -> str:
+    return "{:.0f} ({:.0f})".format(*map(summary, zip(*times, strict=True))) if times else ""
 
 
 async def measure(browser: Browser, path: Path) -> list[object]:
@@ -76,8 +87,8 @@ async def measure(browser: Browser, path: Path) -> list[object]:
             opening = 1000 * (time.perf_counter() - start)
             times = await session(page)
             await page.close()
-    medians = [round(statistics.median(own)) if own else "" for own in times.values()]
-    return [path.stem, f"{len(sheet):,}", len(sheet.columns), round(opening), round(max(times["edit"])), *medians]
+    cells = [cell(times["edit"], max), *map(cell, times.values())]
+    return [path.stem, f"{len(sheet):,}", len(sheet.columns), round(opening), *cells]
 
 
 async def main() -> None:
@@ -91,9 +102,8 @@ async def main() -> None:
         browser = await playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
         rows = [await measure(browser, arguments.data / "corpus" / f"{name}.csv") for name in arguments.sets]
         await browser.close()
-    timed = ["file to page", "slowest edit", "edit", "draw all rows", "next axes", "suggest"]
-    print("Milliseconds; the last four are medians.\n")
-    print(markdown(["set", "rows", "axes", *timed], rows))
+    print("Median ms; in brackets, the processor time of Python and the page's main thread.\n")
+    print(markdown(["set", "rows", "axes", "file to page", "slowest edit", *STEPS], rows))
 
 
 if __name__ == "__main__":

@@ -107,12 +107,12 @@ class _Studio:
         def act(action: Callable[[Asking], None]) -> Handler:
             def respond(body: Asking) -> object:
                 action(body)
-                return sharing.status()
+                return sharing.status(self._workspace.now.model)
 
             return _reply(Asking, respond, slow=True)
 
         async def status(_request: web.Request) -> web.Response:
-            return answer(sharing.status())
+            return answer(sharing.status(self._workspace.now.model))
 
         return [
             web.get("/api/sharing", status),

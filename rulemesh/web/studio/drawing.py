@@ -87,7 +87,9 @@ def _mark(key: str | None, term: Trapezoid | Gaussian, variable: NumberVariable,
     else:
         points = np.array(term.breakpoints)
         middle = float(np.mean([*(term.rise or ())[1:], *(term.fall or ())[:1]]))
-    values = np.unique(np.clip([*points, *ruler.values], ruler.values[0], ruler.values[-1]))
+    low = -np.inf if isinstance(term, Trapezoid) and not term.rise else points[0]
+    high = np.inf if isinstance(term, Trapezoid) and not term.fall else points[-1]
+    values = np.unique(np.clip([*points, *ruler.values], low, high).clip(ruler.values[0], ruler.values[-1]))
     degrees = Memberships(Vocabulary(variables=(variable,)), [Condition(variable=variable.name, term=term)])
     outline = zip(ruler(values).round(4).tolist(), degrees(values[None])[0].round(3).tolist(), strict=True)
     return Mark(key, term.name, float(ruler(middle)), list(outline), extent_words(term, variable.unit))

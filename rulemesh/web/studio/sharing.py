@@ -57,6 +57,7 @@ class Sharing:
         self.site, self._user_config = site, user_config
         self.user = UserSettings.read(user_config).name if user_config else None
         self.scoring: Scoring | None = None
+        self._scored: Model | None = None
 
     def review(self, now: Assessment) -> Review:
         """A dry run: nothing leaves, so nothing enters the audit log."""
@@ -83,8 +84,9 @@ class Sharing:
     def offer(self) -> Path:
         return self.site.settings.committee.offer
 
-    def status(self) -> dict[str, object]:
-        return {"offered": self.offer.exists(), "scoring": self.scoring}
+    def status(self, model: Model) -> dict[str, object]:
+        """`model` is the person's present one, which need not be the one that was scored."""
+        return {"offered": self.offer.exists(), "scoring": self.scoring, "edited": model != self._scored}
 
     def publish(self, model: Model) -> None:
         if model.members[0].rule_set.inference != "winner":
@@ -100,7 +102,7 @@ class Sharing:
         if self.scoring and self.scoring.state == "running":
             raise InputError("The sites are still scoring the last rule set.")
         task = Task(target=model.target, purpose="evaluate", model=self._released(model))
-        self.scoring = Scoring("running", "Asking the sites")
+        self.scoring, self._scored = Scoring("running", "Asking the sites"), model
         # A daemon, so that Ctrl-C ends the studio while sites have yet to answer.
         threading.Thread(target=self._score, args=(task, self._user_config), daemon=True).start()
 

@@ -1,5 +1,6 @@
 """A table as the studio uses it: the rows that have a class, split into training and held-out rows."""
 
+import copy
 import hashlib
 import math
 from dataclasses import dataclass
@@ -147,6 +148,14 @@ class Sheet:
             self.categories[key], self.columns[key] = labels, column
         else:
             self.left_out[column.name] = "is empty or constant, or its values are too rare"
+
+    def drawn_only(self) -> "Sheet":
+        """A sample of a large table, with the same terms and names."""
+        part = copy.copy(self)
+        part.table, part.places = self.table.take(self.drawn), self.places[self.drawn]
+        part.held_out, part.drawn = self.held_out[self.drawn], np.arange(len(self.drawn))
+        part._encoded, part._labels = {}, {}
+        return part
 
     def labels(self, classes: tuple[str, ...]) -> Ints:
         """Each row's place in `classes`; negative for a row of another class."""

@@ -1,7 +1,9 @@
 """The best next steps. A beam search makes a short list, and each entry is then tried as a real edit."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -26,8 +28,14 @@ _LONGEST = Policy().max_conditions
 _CELLS = 2_000_000
 """Conditions times rows in the search, which takes a sample of the rows to stay within it."""
 _BEAM = 4
+_RISK = 0.3
+"""What it costs a new rule to cover a row of another class that is right already. It need not win that row."""
 _SHORT_LIST = 5
-_MOST_TRIALS = 36
+_LOOKED_AT = 9
+"""How many breakpoints are tried elsewhere, and how many rules are tried without."""
+
+Trials: TypeAlias = Iterator[tuple[str, tuple[Edit, ...]]]
+"""Each is a title and its edits."""
 
 
 @dataclass(frozen=True)
@@ -43,21 +51,18 @@ class Suggestion:
 
 def suggest(now: Assessment) -> list[Suggestion]:
     """The best of each kind that is worth its price, best first. Held-out rows have no say."""
-    kinds = [_new_rules(now), _refinements(now), _moves(now), _cuts(now)]
+    sample = Assessment(now.work, now.sheet.drawn_only())
     found = []
-    for trials, most in zip(kinds, (2, 1, 1, 1), strict=True):
-        tried = sorted((_tried(now, *trial) for trial in trials), key=lambda suggestion: -suggestion.worth)
-        found += [suggestion for suggestion in tried[:most] if suggestion.worth > 0]
-    return sorted(found, key=lambda suggestion: -suggestion.worth)
-
-
-Trials = Iterator[tuple[str, tuple[Edit, ...]]]
+    for trials, most in ((_new_rules, 2), (_refinements, 1), (_moves, 1), (_cuts, 1)):
+        best = heapq.nlargest(most, (_tried(sample, *trial) for trial in trials(sample)), key=lambda own: own.worth)
+        found += [_tried(now, own.title, own.edits) for own in best if own.worth > 0]
+    return sorted((own for own in found if own.worth > 0), key=lambda own: -own.worth)
 
 
 def _tried(now: Assessment, title: str, edits: tuple[Edit, ...]) -> Suggestion:
     outcome = Assessment(applied(edits, now.work, now.sheet), now.sheet)
-    price = _price(now)
-    worth = outcome.hits - now.hits - price * (_size(outcome) - _size(now) or 0.5)
+    growth = _size(outcome) - _size(now) or 0.5  # a step that adds nothing to read still costs the person a step
+    worth = outcome.hits - now.hits - _price(now) * growth
     rule = edits[0].rule if isinstance(edits[0], Drop) else outcome.work.active
     return Suggestion(title, edits, outcome, None if isinstance(edits[0], MoveBreakpoint | Delete) else rule, worth)
 
@@ -105,9 +110,9 @@ class _Search:
         self._price = _price(rest) * len(rows) / int(rest.training.sum())
         predictor = Predictor(rest.model)
         shares = predictor.decide_encoded(sheet.encode(predictor.vocabulary, rows)).probabilities.T
-        if work.inference == "winner":
-            shares = np.where(self._right[:, None], self._truth, shares)
         self._residuals = (self._truth - shares).astype(np.float32)
+        if work.inference == "winner":
+            self._residuals[self._right] = _RISK * (self._truth[self._right] - 1)
 
     def extensions(self, parent: tuple[int, ...]) -> tuple[Floats, Floats]:
         """For the parent with each condition added: its gain as it stands, and its promise as a parent in turn."""
@@ -177,7 +182,7 @@ def _moves(now: Assessment) -> Trials:
         (own.sketch for own in now.counting), key=lambda rule: (rule.number != now.work.active, -rule.number)
     )
     points = dict.fromkeys((c.variable, point) for rule in rules for c in rule.conditions for point in handles(c.term))
-    for name, old in list(points)[: _MOST_TRIALS // 4]:
+    for name, old in list(points)[:_LOOKED_AT]:
         if spread := now.sheet.spreads.get(now.work.axis(name).key):
             for steps in (-5, -2, 2, 5):
                 move = MoveBreakpoint(variable=name, old=old, new=old + steps * spread.step)
@@ -192,7 +197,7 @@ def _moves(now: Assessment) -> Trials:
 def _cuts(now: Assessment) -> Trials:
     """The rules that win fewest rows are the likeliest to be spare."""
     rules = sorted((own.sketch for own in now.counting), key=lambda rule: int((now.winners == rule.number).sum()))
-    for rule in rules[: _MOST_TRIALS // 4]:
+    for rule in rules[:_LOOKED_AT]:
         yield f"Delete rule {rule.number}", (Delete(rule=rule.number),)
         for at in range(len(rule.conditions) if len(rule.conditions) > 1 else 0):
             yield f"Shorten rule {rule.number}", (Drop(rule=rule.number, condition=at),)

@@ -90,7 +90,6 @@ async def test_previews_suggestions_and_undo_by_keyboard_with_a_category_named_l
     workspace = workspace_on(clinic(300).replace({"sharp": TAG, "ill": "<b>ill"}))
     async with studio(page, workspace):
         term, rule = button(page, f"pain is {TAG}"), page.get_by_role("article", name="Rule 1")
-        await page.mouse.move(1, 1)
         await term.hover()
         await expect(page.get_by_role("tooltip")).to_contain_text(re.compile(r"<b>ill.*fixed"))
         assert not workspace.now.work.rules

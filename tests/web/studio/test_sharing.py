@@ -79,7 +79,7 @@ async def test_nothing_leaves_that_the_policy_forbids(folder, north, workspace, 
     for leave in (sharing.publish, sharing.start_scoring):
         with pytest.raises(error, match=words):
             leave(workspace.now.model)
-    assert sharing.status() == {"offered": False, "scoring": None}
+    assert not sharing.offer.exists() and sharing.scoring is None
 
 
 async def test_scoring_waits_for_each_sites_approval_and_the_page_says_so(page, folder, north, workspace):

@@ -59,10 +59,15 @@ const onKeys = (actions) => (event) => {
   actions[event.key](event);
 };
 
+// Until the pointer moves on, a click's outcome is what to look at, and not a preview of taking it back.
+let clickedAt = "";
+const pointOf = ({ clientX, clientY }) => `${Math.floor(clientX)} ${Math.floor(clientY)}`;
+
 /** What makes an element a term that can be hovered over, clicked and reached by keyboard. */
 export function pickable(axis, { key, name, words }) {
   const pick = (event) => ({ kind: "pick", variable: axis.name, term: key, widen: Boolean(event.shiftKey) });
   const choose = (event) => {
+    clickedAt = pointOf(event);
     hidePreview();
     edit(pick(event));
   };
@@ -77,7 +82,7 @@ export function pickable(axis, { key, name, words }) {
     class: held && (axis.held.negated || axis.held.keys.includes("known")) && "negated",
     onclick: choose,
     onkeydown: onKeys({ Enter: choose, " ": choose, Escape: hidePreview }),
-    onpointermove: (event) => (event.movementX || event.movementY) && preview(event),
+    onpointermove: (event) => pointOf(event) !== clickedAt && preview(event),
     onkeyup: (event) => ["Tab", "Shift"].includes(event.key) && preview(event),
     onpointerleave: hidePreview,
     onblur: hidePreview,

@@ -5,6 +5,7 @@ import { ask, latest } from "./state.js";
 import { effect, figures, sentence } from "./words.js";
 
 const REST = 70;
+const MARGIN = 20;
 
 const box = h(".preview", { role: "tooltip", hidden: true });
 let anchor = null;
@@ -15,11 +16,11 @@ let timer;
 export const spotlight = (inks) => dispatchEvent(new CustomEvent("spotlight", { detail: inks }));
 
 function place() {
-  const around = (anchor.parentNode.querySelector("text") ?? anchor).getBoundingClientRect();
-  const left =
-    around.right + 28 + box.offsetWidth < innerWidth ? around.right + 24 : around.left - box.offsetWidth - 24;
-  box.style.left = `${left}px`;
-  box.style.top = `${Math.min(Math.max(around.top - 24, 60), innerHeight - box.offsetHeight - 12)}px`;
+  const { left, right, top, height } = anchor.getBoundingClientRect();
+  const fitsRight = right + 2 * MARGIN + box.offsetWidth < innerWidth;
+  box.style.left = `${fitsRight ? right + MARGIN : left - box.offsetWidth - MARGIN}px`;
+  const level = top + (height - box.offsetHeight) / 2;
+  box.style.top = `${Math.min(Math.max(level, MARGIN), innerHeight - box.offsetHeight - MARGIN)}px`;
 }
 
 const fetchPreview = latest(async (key, pick, title, words) => {

@@ -32,7 +32,10 @@ function evidenceTable({ overall, sites, notes }) {
   const lines = sites.map(({ site, rows, scores, withheld }) => line(site, rows, scores, withheld));
   return [
     tableOf(["Site", "Rows#", "Accuracy (95% interval)#"], [overall && line("Together", overall.rows, overall), lines]),
-    h("small", [`${table.site}'s figure may flatter the rules, which were built on its rows.`, ...notes].join(" ")),
+    h(
+      "small",
+      [`The rules were built on the rows of ${table.site}, so its figure may flatter them.`, ...notes].join(" "),
+    ),
   ];
 }
 
@@ -48,15 +51,15 @@ function scoringReport({ state: stage, message, task, evidence }, cancel) {
   ];
 }
 
-function actions({ offered, scoring }, act, passing) {
+function actions({ offered, scoring, edited }, act, passing) {
   const { vote } = state.view;
   const section = (title, text, ...buttons) =>
     h(".action", h(".grow", h("strong", title), h("p.muted", text)), buttons);
   const button = (label, path, disabled) => h("button", { onclick: act(path), disabled, "data-key": path }, label);
   const membership = offered
-    ? `A rule set is on offer: committees take it in place of one mined at ${table.site}.`
-    : `Committees will take these rules in place of a rule set mined at ${table.site}.`;
-  const approval = "It waits for each site's approval: the operator there must agree before any row is scored.";
+    ? `A rule set is on offer in place of one mined at ${table.site}.`
+    : `Committees will take these rules instead of mining at ${table.site}.`;
+  const approval = "It waits for each site's approval, which its operator gives or declines.";
   return [
     section(
       "Publish as this site's member",
@@ -69,6 +72,7 @@ function actions({ offered, scoring }, act, passing) {
       table.user ? approval : "This needs a user's account. Start the studio with --user-config.",
       button("Score", "/api/score", !passing || !table.user || scoring?.state === "running"),
     ),
+    scoring && edited && note("warn", "You have edited the rules since. What follows is about the earlier ones."),
     scoring && scoringReport(scoring, button("Cancel", "/api/cancel")),
   ];
 }

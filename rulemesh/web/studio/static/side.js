@@ -60,7 +60,7 @@ onChange((view) => {
   const { training, heldOut, trainingRows, heldOutRows, rejected } = view.scores;
   const unanswered = rejected > 0 && view.scores.rules > 0 && `${count(rejected)} unanswered`;
   const unseen = view.rules.some(({ learnt }) => learnt)
-    ? "may be known to the model"
+    ? "perhaps learnt from"
     : `${plural(heldOutRows, "row")}, never drawn`;
   fill(
     scores,
