@@ -22,15 +22,15 @@ LARGEST_PART = 60_000
 """Well under the 256 KiB at which servers disconnect the sender."""
 LARGEST_CONTENT = 16_000_000
 """In bytes of JSON."""
-MOST_COMMAS = 500_000
-"""A value costs far more memory to check than to send, and this bounds their number."""
+MOST_COMMAS, MOST_OBJECTS = 500_000, 150_000
+"""A value costs far more memory to check than to send, and a faulty object most of all."""
 MOST_PARTS = 400
 MOST_PENDING = 100_000_000
 """Characters of unfinished messages, from all senders together."""
 MOST_SENDERS = 1000
 PACKED = "zlib+base64"
 
-_TOO_LARGE = f"the content is over the limit of {LARGEST_CONTENT // 10**6} MB or {MOST_COMMAS:,} values"
+_TOO_LARGE = f"the content is over the limit of {LARGEST_CONTENT // 10**6} MB, or has too many values"
 _PART = re.compile(r"([1-9][0-9]{0,5})/([1-9][0-9]{0,5})")
 
 
@@ -73,7 +73,7 @@ def decode(body: str, encoding: str | None) -> Content:
 
 
 def _too_large(data: bytes) -> bool:
-    return len(data) > LARGEST_CONTENT or data.count(b",") > MOST_COMMAS
+    return len(data) > LARGEST_CONTENT or data.count(b",") > MOST_COMMAS or data.count(b"{") > MOST_OBJECTS
 
 
 def _inflated(body: str) -> bytes:

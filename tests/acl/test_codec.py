@@ -101,9 +101,10 @@ def test_a_faulty_envelope_is_not_understood(fault):
         (packed(b'{"kind": "done"}')[:-8], PACKED, "cut short"),
         (packed(b" " * (codec.LARGEST_CONTENT * 2)), PACKED, "over the limit"),
         (packed(b"[" + b"0," * (codec.MOST_COMMAS + 1) + b"0]"), PACKED, "over the limit"),
+        (packed(b"[" + b"{}," * codec.MOST_OBJECTS + b"{}]"), PACKED, "over the limit"),
         (json.dumps({"kind": "progress", "rules": [0] * 5000}), None, "very many"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_faulty_body_is_not_understood(body, encoding, words):
     with pytest.raises(NotUnderstood, match=words):
