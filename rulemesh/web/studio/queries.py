@@ -109,20 +109,16 @@ class _Query:
 
     def _equal(self, column: Column, value: str) -> Flags:
         """A row is "high" where that term is at least half true."""
-        rows: Flags
         if not isinstance(column, Numbers):
             if label_key(value) not in map(label_key, column.labels):
                 raise InputError(f"{column.name} is never “{value}”. It can be {', '.join(column.labels[:8])}.")
-            rows = match_labels(column, (value,)) == 0
-            return rows
+            return np.asarray(match_labels(column, (value,)) == 0)
         for axis in (axis for axis in self._work.axes if axis.key == column_key(column.name)):
             for term in (term for term in offered(axis).values() if label_key(term.name) == label_key(value)):
                 vocabulary = Vocabulary(variables=(axis.variable,))
                 degrees = Memberships(vocabulary, [Condition(variable=axis.name, term=term)])
-                rows = degrees(self._sheet.encode(vocabulary))[0] >= 0.5
-                return rows
-        rows = column.values == _number(value, column)
-        return rows
+                return np.asarray(degrees(self._sheet.encode(vocabulary))[0] >= 0.5)
+        return np.asarray(column.values == _number(value, column))
 
 
 def _number(text: str, column: Column) -> float:

@@ -106,10 +106,10 @@ class Pick(Edit):
         if work.active is None:
             work = AddRule().apply(work, sheet)
         rule, axis = work.rule(work.active or 0), work.axis(self.variable)
+        if self.term not in offered(axis):
+            raise InputError(f"{axis.name} has no such term.")
         own = [condition for condition in rule.conditions if condition.variable == axis.name]
         key = self._widened(axis, key_of(axis, own[0].term) if own else None) if self.widen else self.term
-        if key not in offered(axis):
-            raise InputError(f"{axis.name} has no such term.")
         picked = Condition(variable=axis.name, term=offered(axis)[key])
         if picked in own:
             return _reworded(work, rule, [condition for condition in rule.conditions if condition != picked])
@@ -120,7 +120,7 @@ class Pick(Edit):
         if self.term == "missing":
             return "known"
         if isinstance(axis.variable, CategoryVariable):
-            return f"!{self.term}"
+            return f"!{self.term}" if self.term.isdecimal() else self.term
         places = {*places_of(self.term), *places_of(held or "")}
         if len(places) < 2:
             return self.term
