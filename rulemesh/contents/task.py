@@ -15,6 +15,7 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.vocabulary import Vocabulary
 
+WEIGHT_STEP = 0.05
 MASKS_FROM = 3
 """With fewer sites, a site could take its own figures from the total and see the other's."""
 
@@ -102,6 +103,10 @@ class Limits(Frozen):
     allowance_share: float = Field(1 / 3, gt=0)
     allowance_floor: int = Field(100, ge=0)
     rules_only: bool = False
+
+    def rounded_weight(self, weight: float) -> float:
+        """A rule's weight as it leaves the site. Rounding stands in for blur here."""
+        return round(round(weight / WEIGHT_STEP) * WEIGHT_STEP, 2) if self.blur else weight
 
     def allowance(self, rows: int, classes: int) -> int:
         """How many class-dependent figures one task may ask about this many rows."""

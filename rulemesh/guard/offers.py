@@ -17,8 +17,6 @@ from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
 from rulemesh.learners.drafts import cohorts
 from rulemesh.learners.rows import Rows, Sample
 
-WEIGHT_STEP = 0.05
-
 
 def cleared(rule_set: RuleSet, sample: Sample, limits: Limits) -> RuleSet:
     """The rules that may leave, respelled in the task's vocabulary. The others are dropped without a trace."""
@@ -28,7 +26,7 @@ def cleared(rule_set: RuleSet, sample: Sample, limits: Limits) -> RuleSet:
     rules = tuple(rule for rule, size in zip(worded.rules, sizes, strict=True) if size >= limits.cohort)
     classes = {label_key(label): label for label in sample.classes}
     defaults = {
-        classes[key]: _weight(w, limits) for c, w in rule_set.defaults.items() if (key := label_key(c)) in classes
+        classes[key]: limits.rounded_weight(w) for c, w in rule_set.defaults.items() if (key := label_key(c)) in classes
     }
     return rule_set.model_copy(update={"rules": rules, "defaults": defaults})
 
@@ -84,11 +82,7 @@ def _in_vocabulary(rule_set: RuleSet, sample: Sample, limits: Limits) -> Iterato
         ]
         consequent = classes.get(label_key(rule.consequent))
         if consequent and len(rule.conditions) == len(conditions) <= limits.max_conditions:
-            yield Rule(conditions=tuple(conditions), consequent=consequent, weight=_weight(rule.weight, limits))
-
-
-def _weight(weight: float, limits: Limits) -> float:
-    return round(round(weight / WEIGHT_STEP) * WEIGHT_STEP, 2) if limits.blur else weight
+            yield Rule(conditions=tuple(conditions), consequent=consequent, weight=limits.rounded_weight(rule.weight))
 
 
 def _term(term: Term, variable: Variable) -> Term | None:
