@@ -14,7 +14,7 @@ from rulemesh.fuzzy.rules import Condition, RuleSet
 from rulemesh.learners.consensus.ballot import Ballot
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
-_LARGEST_BATCH = 30
+_LARGEST_BATCH = 15
 _SWEEPS = 4
 _REFITS = 2
 
