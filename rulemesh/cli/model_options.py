@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -33,16 +33,15 @@ def chosen_model(name: str, config: Path | None, threshold: str | None = None) -
 
         with Client(config) as client:
             model = client.model(name)
-    if threshold is None:
-        return model
-    label, _, least = threshold.rpartition("=")
-    try:
-        probability = float(least) if label else None
-    except ValueError:
-        probability = None
-    if probability is None:
-        raise InputError(f"--threshold takes a class and a probability, such as {f'{model.classes[0]}=0.3'!r}.")
-    return with_threshold(model, label, probability)
+    return model if threshold is None else with_threshold(model, *threshold_of(threshold))
+
+
+def threshold_of(text: str) -> tuple[str, float]:
+    label, _, least = text.rpartition("=")
+    with suppress(ValueError):
+        if label and 0 < float(least) < 1:
+            return label, float(least)
+    raise InputError("--threshold takes a class and a probability between 0 and 1, such as 'disease=0.3'.")
 
 
 @contextmanager

@@ -70,7 +70,8 @@ class Labels:
             raise InputError("Unknown label type: the labels cannot be put in order.") from None
         cells = Spelled(codes, [cell_text(value) for value in values.tolist()], categorical=True)
         column = ColumnReader(name, Origin("y", range(len(labels))), screened=False).infer(cells)
-        assert isinstance(column, Categories)
+        if not isinstance(column, Categories):
+            raise InputError(f"y cannot be used: it {column}.")
         commonest_first = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(values)), kind="stable")
         class_of = np.full(len(values) + 1, -1)
         class_of[codes] = column.codes

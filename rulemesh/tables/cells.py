@@ -18,6 +18,7 @@ from rulemesh.tables.spelling import Mark, evident_mark, is_number, number, tidy
 
 LONGEST_NAME = 300
 _FEW = 10
+_FEW_STRAYS = 5
 _GLANCE = 2000
 _QUANTITY = re.compile(r"[<>≤≥~]? ?[+-]?[\d.,]+( [^\W\d][^ ]{0,9}| ?(%|[mkµ]?g|[cm]?m|[dm]?l))|[<>≤≥]=? ?[\d.,]+")
 
@@ -73,6 +74,8 @@ class ColumnReader:
             return self._screened(self._measured(words.numbers()))
         if self.screened and not self.categorical and screening.too_varied(len(words.labels), words.filled):
             return screening.FREE_TEXT
+        if max(map(len, words.labels), default=0) > LONGEST_NAME:
+            return f"holds text of more than {LONGEST_NAME} characters"
         return words.categories()
 
     def expect(self, cells: Cells, variable: Variable) -> Column:
@@ -172,10 +175,12 @@ class _Words:
         numeric = np.count_nonzero(self._numeric) + sum(bool(_QUANTITY.fullmatch(label)) for label in first)
         if numeric > max(_FEW, len(first) / 2):
             return True
-        if np.count_nonzero(self._numeric) < len(first) - 5 or not self._numeric.any():
+        if np.count_nonzero(self._numeric) < len(first) - _FEW_STRAYS or not self._numeric.any():
             return False
-        strays = self._counts[self._stray].sum()
-        return bool(strays < 5 and strays <= self.filled / 4)
+        strays = int(self._counts[self._stray].sum())
+        quantities = all(_QUANTITY.fullmatch(self._texts[at]) for at in np.flatnonzero(self._stray))
+        few = max(_FEW_STRAYS, self.filled / 20) if quantities else _FEW_STRAYS
+        return strays < min(few, self.filled / 2)
 
     def numbers(self) -> Floats:
         if self._stray.any():
@@ -186,9 +191,6 @@ class _Words:
 
     def categories(self) -> Categories:
         """In the order of their keys and in their commonest spelling, whatever the order of the rows."""
-        if (long := np.array([len(text) > LONGEST_NAME for text in self._texts], bool) & (self._counts > 0)).any():
-            fix = "Shorten it, or list the column under `leave_out` in the table's settings."
-            self._refuse(long, f"is longer than the {LONGEST_NAME} characters that a category may have", fix)
         keys = [label_key(text) if count else "" for text, count in zip(self._texts, self._counts, strict=True)]
         spelling: dict[str, str] = {}
         for at in sorted(np.flatnonzero(self._counts), key=lambda at: (-self._counts[at], self._texts[at])):

@@ -25,7 +25,8 @@ _IDENTIFYING = re.compile(
     r"id .*|(.* )?(id|identifier|uu?id|guid|mrn|ssn|iban|passport|(tele)?phone|zip|(zip|post|postal) ?code)"
     rf"( (no|nr|number))?|({_PERSON}|row|nhs|serial|card|social security|insurance|policy) ?(id|no|nr|num|number|code)"
 )
-_NUMBERING = re.compile(rf"(.* )?(no|nr|number|code|key|ref)|.*nummer|index|row|{_PERSON}")
+_NUMBERING = re.compile(rf"(.* )?(no|nr|number|code|key|ref)|.*nummer|index|row|unnamed 0|{_PERSON}")
+_MEASURED = re.compile(r"x\d*|(.* )?(age|dose|weight|height|score|value|level|amount|price|count|time|days?|years?)")
 _DATED = re.compile(
     r"date( .*)?|.* date|(.* )?(dob|yob|born|birth ?(date|day|year)|year of birth|timestamp|fecha)( .*)?|.*datum"
 )
@@ -80,7 +81,8 @@ def screen_numbers(name: str, values: Floats) -> str | None:
         return DATE
     if distinct < len(glance) or distinct <= _FEW:
         return None
-    return IDENTIFIER if _NUMBERING.fullmatch(words) or _are_issued(values[~np.isnan(values)]) else None
+    issued = not _MEASURED.fullmatch(words) and _are_issued(values[~np.isnan(values)])
+    return IDENTIFIER if issued or _NUMBERING.fullmatch(words) else None
 
 
 def _are_days(values: Floats) -> bool:

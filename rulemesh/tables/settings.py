@@ -1,6 +1,7 @@
 """Settings files, and what one may say about a table."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,12 @@ from rulemesh.fuzzy.names import printable
 
 LARGEST_SETTINGS = 2_000_000
 EVERY_COLUMN = "*"
+_SLIPS = {
+    "^```": "Delete the lines of backticks.",
+    "\xa0": "That line has a no-break space; type an ordinary one.",
+    "[\u2018\u2019\u201c\u201d]": "That line has curly quotes; type straight ones.",
+    r'"[^"]*\\': "Put a path with backslashes in single quotes.",
+}
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -127,11 +134,20 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_SETTINGS:
         raise InputError(f"{path} is too large for a settings file: the limit is {LARGEST_SETTINGS // 10**6} MB.")
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    try:
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        raise InputError(f"{path} is not valid TOML: {error}.{_likely_cause(text, error)}") from None
+
+
+def _likely_cause(text: str, error: Exception) -> str:
+    """The line itself is never quoted, since it may hold a password."""
+    number = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    return next((f" {advice}" for sign, advice in _SLIPS.items() if re.search(sign, line)), "")
 
 
 def _fault(error: ValidationError, kind: type[BaseModel]) -> str:

@@ -97,6 +97,13 @@ def test_classifying_twice_keeps_the_first_predictions_apart():
     assert "new_prediction" in second.stderr
 
 
+def test_an_input_is_never_overwritten(folder):
+    (folder / "rows.csv").write_text("pain,temperature\ndull,39\n")
+    rulemesh("classify", "fever.rules", "rows.csv", "--out", "rows.csv", status=1)
+    rulemesh("export", "fever.rules", "--to", "sql", "--out", "fever.rules", status=1)
+    assert (folder / "fever.rules").read_text("utf-8") == FEVER
+
+
 def test_a_fault_far_down_leaves_the_old_output(folder):
     (folder / "out.csv").write_text("old")
     result = classify("pain,temperature\n" + "dull,37.5\n" * 250_000 + "dull,hot\n", "--out", "out.csv", status=1)

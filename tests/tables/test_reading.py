@@ -86,6 +86,15 @@ def test_text_files(read, way):
     assert contents(read(SAVED[way])) == EXPECTED
 
 
+def test_row_names_of_a_table_of_words(read):
+    assert contents(read(",a,y\nr1,u,p\nr2,v,q\nr3,u,p\n")) == {"a": ["u", "v", "u"], "y": ["p", "q", "p"]}
+
+
+def test_a_few_bounds_among_few_numbers_are_stray(cells):
+    with pytest.raises(TableError, match="'<5' is not a number"):
+        cells(*["6", "7", "8"] * 50, *["<5"] * 6)
+
+
 def test_another_code_page_must_be_named(read):
     content = CLEAN.replace("sharp", "острая").encode("cp1251", "replace")
     with pytest.raises(TableError, match="set `encoding`"):
@@ -226,7 +235,6 @@ def test_a_unit_in_every_cell_does_not_make_categories(cells):
         ("a,b\nx,1\ny,2\nTotal,3\n", "row 4: 'Total' looks like a row of totals"),
         (",".join(f"c{n}" for n in range(1001)) + "\n1\n", "more than 1000 columns"),
         (f"a,{'b' * 301}\n1,2\n", "more than 300 characters"),
-        (f"a,b\n1,{'x' * 301}\n", "longer than the 300 characters"),
         ("a,b\n1," + "x" * 5_000_000, "far too long"),
         (b"a,b\n" + b"1,x\n" * 600_000 + b"2,\xe9\n", "encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\xff", "not text"),

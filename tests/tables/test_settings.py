@@ -54,6 +54,8 @@ def test_everything_that_settings_can_say(toml):
         ('file = "gone.csv"', "Cannot read .*gone.csv"),
         ('url = "sqlite:///x"', "one of `table` and `query`"),
         ("file = t.csv", "line 1"),
+        ('\nfile = "C:\\data\\t.csv"', "line 2.*single quotes"),
+        ("file =\xa0't.csv'", "no-break space"),
         ("", "name no table"),
     ],
 )

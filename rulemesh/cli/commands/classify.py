@@ -11,6 +11,7 @@ import click
 
 from rulemesh.cli.config_option import optional_config
 from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
+from rulemesh.cli.progress import check_out
 from rulemesh.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def command(
     from rulemesh.fuzzy.names import printable
     from rulemesh.tables.classifying import Classification
 
+    check_out(out, [Path(model_name), rows, settings])
     model = chosen_model(model_name, config, threshold)
     with _opened(rows, settings) as table, output(out) as stream:
         if (absent := table.header.lacks(model.used_vocabulary())) and not allow_absent:

@@ -6,6 +6,7 @@ import click
 
 from rulemesh.cli.config_option import optional_config
 from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
+from rulemesh.cli.progress import check_out
 
 
 @click.command()
@@ -30,6 +31,7 @@ def command(
     from rulemesh.fuzzy.formats.text import to_text
     from rulemesh.fuzzy.names import printable
 
+    check_out(out, [Path(model_name)])
     model = chosen_model(model_name, config, threshold)
     writers = {"text": to_text, "python": to_python, "markdown": to_markdown, "json": to_json}
     text = to_sql(model, table) if form == "sql" else writers[form](model)

@@ -49,13 +49,22 @@ def header_place(rows: Sequence[Sequence[str]]) -> int | None:
     """Which row names the columns. Titles, notes and names of groups above it fill fewer cells."""
     filled = [[cell for cell in map(tidy, row) if cell] for row in rows]
     widest = max(map(len, filled), default=0)
-    wide = [place for place, cells in enumerate(filled) if len(cells) > widest / 2]
+    wide = [
+        place for place, cells in enumerate(filled) if len(cells) > widest / 2 or _heads_an_index(rows[place], widest)
+    ]
+    if wide and _heads_an_index(rows[wide[0]], widest):
+        return wide[0]
     for place in wide[1:10]:
         names = set(filled[place])
         below = {cell for cells in filled[place + 1 :] for cell in cells}
-        if len(names) > len(filled[wide[0]]) and not names & below and not any(map(is_number, names)):
+        if len(names) > len(filled[wide[0]]) and below and not names & below and not any(map(is_number, names)):
             return place
     return wide[0] if wide else None
+
+
+def _heads_an_index(row: Sequence[str], width: int) -> bool:
+    """R and pandas write row names in a first column that has no name."""
+    return len(row) == width > 1 and not tidy(row[0]) and all(map(tidy, row[1:]))
 
 
 def text_array(values: Sequence[object]) -> Any:

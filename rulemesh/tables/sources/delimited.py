@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rulemesh.errors import TableError
+from rulemesh.fuzzy.wording import counted
 from rulemesh.tables.header import check_width
 from rulemesh.tables.settings import TableSettings
 from rulemesh.tables.sources.batches import HEAD_ROWS, Batch, Source, header_place, without_filler
@@ -45,16 +46,16 @@ class _Layout:
 
 
 def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
-    with pa.input_stream(path) as stream:
-        head = stream.read(_BLOCK)
-    encoding = settings.encoding or _encoding(head)
     try:
+        with pa.input_stream(path) as stream:
+            head = stream.read(_BLOCK)
+        encoding = settings.encoding or _encoding(head)
         text = codecs.getincrementaldecoder(encoding)().decode(head).lstrip("\ufeff")
         if encoding.endswith("1252") and not settings.encoding and _NOT_WESTERN.search(text):
             raise UnicodeError
         separator = settings.separator or max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
         rows, lines = _head_rows(text, separator)
-    except (csv.Error, UnicodeError) as error:
+    except (csv.Error, UnicodeError, OSError) as error:
         raise _unreadable(name, error) from None
     place = settings.header_row - 1 if settings.header_row else header_place(rows)
     if place is None or place >= len(rows):
@@ -111,7 +112,7 @@ def _batches(path: Path, name: str, layout: _Layout) -> Iterator[Batch]:
             skipped.append(number)
             return "skip"
         faults.append(
-            f"{name}, row {number}: it has {row.actual_columns} cells, but the header has {layout.width}. "
+            f"{name}, row {number}: it has {counted(row.actual_columns, 'cell')}, but the header has {layout.width}. "
             f"Look for a missing cell, a stray quote, or a {layout.separator!r} in a cell without quotes."
         )
         return "error"
@@ -125,7 +126,7 @@ def _batches(path: Path, name: str, layout: _Layout) -> Iterator[Batch]:
                 skipped[:] = [number for number in skipped if number >= row]
                 _refuse_open_quote(name, block.columns[-1], rows, layout)
                 yield Batch(block.columns, rows)
-    except (pa.ArrowInvalid, UnicodeError) as error:
+    except (pa.ArrowInvalid, UnicodeError, OSError) as error:
         raise (TableError(faults[0]) if faults else _unreadable(name, error)) from None
 
 
@@ -159,6 +160,8 @@ def _refuse_open_quote(name: str, last_column: Any, rows: Any, layout: _Layout) 
 
 
 def _unreadable(name: str, error: Exception) -> TableError:
+    if isinstance(error, OSError):
+        return TableError(f"Cannot read {name}: {error}.")
     if isinstance(error, UnicodeError) or "UTF8" in str(error):
         return TableError(f"{name} is not text in Unicode or Windows-1252. Save it as CSV in UTF-8, or set `encoding`.")
     return TableError(f"{name} cannot be read as a table: a quote is not closed, or a row is far too long.")
