@@ -150,12 +150,13 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
         log.info("Logged in as %s.", self._account.jid)
 
     async def _stay_connected(self) -> None:
-        """An agent that cannot stops and says why, so that no process lives on without being there."""
+        """If this fails the agent stops and says why, so that no process lives on offline."""
         try:
             while not isinstance(why := await self.client.hold(self.timing.beat), Displaced):
                 self.client.discard()
                 log.warning("%s has lost the server: %s.", self._account.jid, why)
                 await self._log_in(None, first=False)
+                self.post.reconnected()
             self._fault = why
         except Exception as error:
             self._fault = error

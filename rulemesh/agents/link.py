@@ -23,6 +23,8 @@ from rulemesh.errors import InputError, RulemeshError
 logging.getLogger("spade").setLevel(logging.WARNING)
 logging.getLogger("slixmpp").setLevel(logging.CRITICAL)
 
+_CONNECT = 5.0
+"""Seconds. TCP itself would try ever more rarely, and be late to find a server that has come back."""
 _DOUBTFUL, _DEAD = 3, 10
 """Beats without a byte from the server, which is pinged after each of them."""
 
@@ -77,9 +79,12 @@ class Link(ClientXMPP):
     async def log_in(self, within: float) -> None:
         """SPADE's login waits for ever while the server is down."""
         self.connect(self._account.host, self._account.port)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(within):
-                await self._settled.wait()
+        for seconds in (min(within, _CONNECT), within - _CONNECT):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._settled.wait()
+            if self._tcp is None:
+                break
         if not self._open:
             raise self._ended.result() if self._ended.done() else LinkDown("it does not answer")
 

@@ -42,6 +42,11 @@ T = TypeVar("T")
 C = TypeVar("C", bound=Content)
 OnProgress: TypeAlias = Callable[[Progress], object]
 
+_SPELLINGS: dict[str | int, str] = {
+    "name": "A model's name is up to 80 letters, digits and _.-, and does not begin with . or -.",
+    "task": "That is not a task's id. `rulemesh tasks` lists them.",
+}
+
 
 class UserAgent(ConnectedAgent):
     role = "user"
@@ -113,6 +118,9 @@ def _checked(content: type[C], **fields: Any) -> C:
     try:
         return content(**fields)
     except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["type"] == "string_pattern_mismatch":
+            raise InputError(_SPELLINGS[fault["loc"][0]]) from error
         raise InputError(f"Wrong argument: {first_fault(error)}.") from error
 
 

@@ -78,6 +78,6 @@ class Roll:
 
     async def settled(self, sites: Collection[str]) -> None:
         """A mediator that has just come gives the sites time to register, lest a task go ahead without them."""
-        while self._beats - self._connected_at < LEASE and not all(map(self.instance, sites)):
+        while (self._beats - self._connected_at < LEASE or self._post.in_grace) and not all(map(self.instance, sites)):
             self._changed.clear()
             await self._changed.wait()

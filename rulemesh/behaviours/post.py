@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from rulemesh.acl.address import Address
 from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
-from rulemesh.behaviours.timing import MOST_MISSES, Timing
+from rulemesh.behaviours.timing import GRACE, MOST_MISSES, Timing
 from rulemesh.contents.base import Content
 from rulemesh.errors import TaskError
 
@@ -53,7 +53,7 @@ class Exchange:
         self._answers.put_nowait(answer)
 
     def bounce(self) -> None:
-        """The other agent may be on its way back after the server's restart, so this only halves the wait."""
+        """The other agent may be about to reconnect, so this only halves the wait."""
         self._bounced = True
 
     def _repeat(self) -> None:
@@ -65,7 +65,7 @@ class Exchange:
                 raise TaskError("The connection to the server was lost and did not come back.")
             return
         self._connected = now
-        self._misses += 1
+        self._misses = 0 if self._post.in_grace else self._misses + 1
         if self._misses >= (MOST_MISSES // 2 if self._bounced else MOST_MISSES):
             raise Unanswered("it is not online" if self._bounced else "it stopped answering")
         if self._within is None:
@@ -81,8 +81,16 @@ class Post:
     ) -> None:
         self.address, self.timing, self.send, self.connected = address, timing, send, connected
         self._open: dict[str | None, Exchange] = {}
+        self._grace_ends = 0.0
         run = secrets.token_hex(4)
         self._tokens = (f"{run}-{number}" for number in itertools.count(1))
+
+    @property
+    def in_grace(self) -> bool:
+        return time.monotonic() < self._grace_ends
+
+    def reconnected(self) -> None:
+        self._grace_ends = time.monotonic() + GRACE * self.timing.beat
 
     def envelope(
         self, performative: Performative, protocol: Protocol, receiver: Address, conversation: str | None = None

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MOST_MISSES = 8
 """An agent that lets this many repeats of a message pass without a sign of life is taken for dead."""
+GRACE = 15
+"""For how many beats after the server's return the other agents may still be on their way back."""
 LEASE = 5
 """For how many beats a registration or a subscription holds unless it is renewed."""
 CLOCK_SKEW = 60.0

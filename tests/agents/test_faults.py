@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 from rulemesh.acl.trace import Trace
+from rulemesh.behaviours import post
 from rulemesh.behaviours.store import Store
-from rulemesh.behaviours.timing import MOST_MISSES
+from rulemesh.behaviours.timing import MOST_MISSES, Timing
 from rulemesh.contents.answers import Sums
 from rulemesh.contents.service import Reason
 from rulemesh.errors import InputError, Refusal, RulemeshError, TableError, TaskError
@@ -103,6 +104,25 @@ async def test_a_task_survives_the_loss_of_every_connection_and_of_an_answer(sta
     assert len(set(hold.rounds)) == len(hold.rounds)
 
 
+async def test_a_site_may_come_back_well_after_the_mediator(stage, monkeypatch):
+    monkeypatch.setattr(post, "GRACE", 10_000)
+    hold, running = await held_task(stage)
+    east, may_return = stage.sites["east"].mining, asyncio.Event()
+    attempt = east._attempt
+
+    async def late(within):
+        await may_return.wait()
+        await attempt(within)
+
+    east._attempt = late
+    for agent in (east, stage.mediator):
+        agent.client.abort()
+    hold.go_on.set()
+    await until(lambda: sum(b'from="mining.east' in s and b'"error"' in s for s in stage.relayed) > MOST_MISSES)
+    may_return.set()
+    assert (await running).model == right_model()
+
+
 async def test_a_mediator_that_is_cut_off_blames_no_site(stage):
     hold, running = await held_task(stage)
     link = stage.mediator.client
@@ -177,6 +197,16 @@ async def test_a_killed_mediator_keeps_its_models_and_reports_the_interrupted_ta
         await running
     assert await user.model("first") == right_model()
     assert [(task.status, task.name) for task in await user.tasks()] == [("failed", None), ("done", "first")]
+    await until(lambda: hold.handles[0].closed)
+
+
+async def test_a_mediator_that_is_stopped_tells_the_user_and_the_sites(stage):
+    stage.timing = Timing(beat=30)  # so that nothing is learnt from a repeat
+    hold, running = await held_task(stage)
+    await until(lambda: any(b'"news"' in stanza for stanza in stage.relayed))
+    await stage.mediator.stop()
+    with pytest.raises(TaskError, match="stopped before the task was finished"):
+        await running
     await until(lambda: hold.handles[0].closed)
 
 

@@ -96,7 +96,8 @@ async def test_a_users_mistakes_are_named(stage):
     await user.run(TRAIN, name="taken")
     for mistake, words in [
         (user.send_task(TRAIN, name="taken"), "already a model called 'taken'"),
-        (user.send_task(TRAIN, name="../x"), "name"),
+        (user.send_task(TRAIN, name="../x"), "name is up to 80 letters"),
+        (user.cancel("Heart model"), "not a task's id"),
         (user.send_task(TRAIN.model_copy(update={"sites": ("nort",)})), "no site 'nort'"),
         (user.model("none"), "no model called 'none'"),
         (user.follow("none"), "no task 'none'"),
