@@ -1,6 +1,6 @@
 """Two of the thesis's experiments: its logics, and its ways to combine the sites' rule sets.
 
-python -m benchmarks.thesis DATA_FOLDER [--only logics|combinations] [--sets NAME ...] [--seed N] [--plot FILE]
+python -m benchmarks.thesis DATA_FOLDER [--only PART] [--sets NAME ...] [--seed N] [--plot FILE]
 """
 
 import argparse
@@ -53,12 +53,35 @@ def judged(method: str, fold: Fold, model: Model) -> Trial:
 
 
 def logics(fold: Fold) -> Iterator[Trial]:
-    table = fold.table()
     for logic in ("ldc", "product", "minimum"):
-        started = time.process_time()
-        model = learn(fold, table, logic=logic)
-        seconds = time.process_time() - started
-        yield judged(logic, fold, model)._replace(seconds=seconds)
+        yield judged(logic, fold, learn(fold, fold.table(), logic=logic))
+
+
+def speed(fold: Fold) -> Iterator[Trial]:
+    """Against ex-fuzzy's genetic learner with its README's settings. Both start from a frame."""
+    from ex_fuzzy.evolutionary_fit import BaseFuzzyRulesClassifier
+
+    started = time.process_time()
+    model = learn(fold, fold.table())
+    seconds = time.process_time() - started
+    yield judged("evolutive", fold, model)._replace(seconds=seconds)
+    (train, test), (labels, truth) = as_numbers(fold), classes_of(fold)
+    started = time.process_time()
+    peer = BaseFuzzyRulesClassifier(nRules=15, nAnts=4)
+    peer.fit(train, labels)
+    seconds = time.process_time() - started
+    right = np.asarray(peer.predict(test)).astype(str) == truth
+    yield Trial("ex-fuzzy genetic", 100 * float(right.mean()), len(peer.rule_base.get_rules()), seconds)
+
+
+def as_numbers(fold: Fold) -> list[np.ndarray]:
+    """The training and the test rows, with a column of 0 and 1 for each category."""
+    columns = pd.get_dummies(pd.concat([fold.train, fold.test]).drop(columns=fold.target)).to_numpy(float)
+    return np.split(columns, [len(fold.train)])
+
+
+def classes_of(fold: Fold) -> list[np.ndarray]:
+    return [frame[fold.target].to_numpy(str) for frame in (fold.train, fold.test)]
 
 
 def combinations(fold: Fold, evenness: float) -> Iterator[Trial]:
@@ -83,9 +106,7 @@ def alone(fold: Fold, table: Table) -> Trial:
 
 def ensembles(fold: Fold, evenness: float) -> Iterator[Trial]:
     """Voting has one tree a site, fitted there. Bagging draws as many trees from the pooled rows."""
-    columns = pd.get_dummies(pd.concat([fold.train, fold.test]).drop(columns=fold.target)).to_numpy(float)
-    train, test = np.split(columns, [len(fold.train)])
-    labels, truth = fold.train[fold.target].to_numpy(), fold.test[fold.target].to_numpy()
+    (train, test), (labels, truth) = as_numbers(fold), classes_of(fold)
     owners = fold.site_of_rows(evenness)
     tree = partial(DecisionTreeClassifier, max_leaf_nodes=LEAVES, random_state=fold.seed)
     trees = [tree().fit(train[owners == site], labels[owners == site]) for site in np.unique(owners)]
@@ -109,16 +130,22 @@ def report(title: str, results: pd.DataFrame) -> str:
     """The first method is the thesis's own, and the others are tested against it."""
     methods, scores = list(results["accuracy"]), results["accuracy"].to_numpy()
     holm, ranks = against_control(scores, 0), mean_ranks(scores)
-    timed = bool(results["seconds"].notna().any(axis=None))
-    header = ["method", "accuracy", "rules", *["CPU s"] * timed, "rank", "better / worse", "Wilcoxon p", "Holm p"]
+    header = ["method", "accuracy", "rules", "rank", "better / worse", "Wilcoxon p", "Holm p"]
     rows = []
     for at, method in enumerate(methods):
         gaps = (scores[:, at] - scores[:, 0]).round(9)
         tests = [f"{sum(gaps > 0)} / {sum(gaps < 0)}", p_text(wilcoxon(scores[:, at], scores[:, 0])), p_text(holm[at])]
         means = results.xs(method, axis=1, level="method").mean()
-        figures = [means["accuracy"], means["rules"], *[f"{means['seconds']:.2f}"] * timed, ranks[at]]
+        figures = [means["accuracy"], means["rules"], ranks[at]]
         rows.append([method, *figures, *(tests if at else [""] * 3)])
     return f"### {title}\n\n{markdown(header, rows)}\n\nFriedman p: {p_text(friedman(scores))}\n"
+
+
+def speed_report(results: pd.DataFrame) -> str:
+    means = results.mean().unstack(0)
+    rows = [[method, own.accuracy, own.rules, f"{own.seconds:.2f}"] for method, own in means.iterrows()]
+    ratio = means.seconds["ex-fuzzy genetic"] / means.seconds["evolutive"]
+    return f"{markdown(['learner', 'accuracy', 'rules', 'CPU seconds a fit'], rows)}\n\n{ratio:.0f} times as fast"
 
 
 def p_text(p: float) -> str:
@@ -150,15 +177,17 @@ def plot(results: dict[str, pd.DataFrame], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["logics", "combinations"])
+    parser.add_argument("--only", choices=["logics", "combinations", "speed"], help="speed runs only if named")
     parser.add_argument("--sets", nargs="+", default=())
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--plot", type=Path, help="where to draw the combinations")
     asked = parser.parse_args()
     folds = list(corpus_folds(asked.data, asked.sets, asked.seed))
-    if asked.only != "combinations":
+    if asked.only == "speed":
+        print(speed_report(by_set("speed", [fold for fold in folds if fold.number == 0], speed)))
+    if asked.only in (None, "logics"):
         print(report("Logics", by_set("logics", folds, logics)), flush=True)
-    if asked.only != "logics":
+    if asked.only in (None, "combinations"):
         results = {}
         for split, evenness in SPLITS.items():
             results[split] = by_set(f"{split} sites", folds, partial(combinations, evenness=evenness))
