@@ -24,8 +24,8 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.vocabulary import match_labels
 from rulemesh.guard.blur import noise_level
 from rulemesh.guard.gate import Gate
-from rulemesh.learners.consensus.conditions import list_conditions
-from rulemesh.learners.consensus.figures import DOUBT, Surveyor
+from rulemesh.learners.consensus.conditions import ConditionList
+from rulemesh.learners.consensus.figures import DOUBT, Slopes, Surveyor
 from rulemesh.learners.drafts import RuleSums, Tally
 from rulemesh.learners.rows import Sample
 
@@ -54,10 +54,13 @@ def _contributions(tally: Tally) -> Floats:
     """Figures by rows."""
     if isinstance(tally, RuleSums):
         return tally.firing * tally.values
-    first, second = np.triu_indices(len(tally.firing))
-    shares, same = tally.shares[tally.consequents], tally.consequents[first] == tally.consequents[second]
-    pairs = tally.firing[first] * tally.firing[second] * shares[first] * (same[:, None] - shares[second])
-    contributions = DOUBT * tally.counts * pairs
+    if isinstance(tally, Slopes):
+        return np.hstack([part.firing * part.residuals[part.consequents] for _, part in tally.reading.blocks()])[1:]
+    rows = tally.standing
+    first, second = np.tril_indices(len(rows.firing))
+    shares, same = rows.shares[rows.consequents], rows.consequents[first] == rows.consequents[second]
+    pairs = rows.firing[first] * rows.firing[second] * shares[first] * (same[:, None] - shares[second])
+    contributions = DOUBT * rows.counts * pairs
     np.testing.assert_allclose(contributions.sum(axis=1), tally.sums(), rtol=1e-2, atol=1e-2)
     return contributions
 
@@ -76,8 +79,10 @@ class _Site:
         self.hides_class = key == task.target
         self.truth = match_labels(self.sample.columns[key], values)
         self.twins = [self._twin(key, value, place) for place, value in enumerate(values)]
-        conditions = list_conditions(agreement.vocabulary)
-        self._surveyors = [Surveyor(rows, conditions, task.options.conjunction) for rows in (self.sample, *self.twins)]
+        conditions = ConditionList(agreement.vocabulary)
+        self._surveyors = [
+            Surveyor(rows, conditions, task.options.conjunction, self.limits) for rows in (self.sample, *self.twins)
+        ]
 
     def _twin(self, key: str, value: str, place: int) -> Sample:
         if self.hides_class:
@@ -105,11 +110,12 @@ class _Site:
 
     def hints(self, question: Improve, answer: Sums) -> tuple[Floats, Floats]:
         """Its proposals as equations with unit noise."""
-        survey = question.survey.model_copy(update={"candidates": answer.proposals, "refit": False})
+        survey = question.survey.model_copy(update={"candidates": answer.proposals})
         real, first, second = (surveyor.tallies(survey)[0] for surveyor in self._surveyors)
-        error = np.sqrt(real.squares() + 0.25)
-        slopes = (_contributions(second) - _contributions(first)) / (error * _PROPOSED_SPREAD)[:, None]
-        return slopes, (_PROPOSED - first.sums() / error) / _PROPOSED_SPREAD
+        own = slice(-len(answer.proposals), None)
+        error = np.sqrt(real.squares()[own] + 0.25)
+        slopes = (_contributions(second) - _contributions(first))[own] / (error * _PROPOSED_SPREAD)[:, None]
+        return slopes, (_PROPOSED - first.sums()[own] / error) / _PROPOSED_SPREAD
 
 
 def _observations(sites: Mapping[str, _Site], seen: Transcript, proposals: bool) -> Iterator[tuple[Floats, Floats]]:
@@ -125,7 +131,8 @@ def _observations(sites: Mapping[str, _Site], seen: Transcript, proposals: bool)
 
     for question, answers in seen.rounds:
         masked = any(answer.masked for answer in answers.values())
-        for group in [list(answers)] if masked else [[name] for name in answers]:
+        groups = [list(answers)] if masked else [[name] for name in answers]
+        for group in groups if question.survey.wants_figures else []:
             slopes, offsets, noise, telling = zip(*(sites[name].equations(question) for name in group), strict=True)
             error = np.sqrt(sum(noise) + _ROUNDING**2)
             figures = total(answers[name] for name in group)[telling[0]]

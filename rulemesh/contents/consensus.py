@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from rulemesh.contents.answers import Candidate, Sums
+from rulemesh.contents.answers import Candidate, Share, Sums
 from rulemesh.contents.base import MOST_CLASSES, Question
 from rulemesh.fuzzy.frozen import Frozen
 
@@ -35,6 +35,10 @@ class Survey(Frozen):
             raise ValueError("a rule names a class that has no default")
         return self
 
+    @property
+    def wants_figures(self) -> bool:
+        return self.refit or bool(self.candidates)
+
     def longest_rule(self) -> int:
         return max((len(conditions) for _, conditions in self.rules + self.candidates), default=0)
 
@@ -46,6 +50,8 @@ class Improve(Question):
     survey: Survey
     proposals: int = Field(0, ge=0, le=MOST_CANDIDATES)
     """How many rules each site may propose."""
+    class_shares: tuple[Share, ...] = Field((), max_length=MOST_CLASSES)
+    """Over all sites, rounded, so that a site can tell which classes it is short of."""
     answered_by = Sums
 
     def longest_rule(self) -> int:

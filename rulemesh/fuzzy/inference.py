@@ -1,6 +1,8 @@
 """From firing strengths to a class: the weighted vote, the single winner and the committees."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,14 +18,22 @@ REJECTIONS = {NO_RULE: "no rule fires", TIE: "rules of different classes tie"}
 
 _CELLS = 50_000
 """Conditions times rows in one block: small enough to stay in the processor's cache."""
+_TIE = 1e-9
+"""Scores this close are equal: rounded weights tie exactly, and the order of adding them must not pick the class."""
 
 
 @dataclass(frozen=True)
 class Decisions:
     classes: Ints
     """For each row, a place in the model's classes, or `NO_RULE` or `TIE`."""
-    probabilities: Floats
-    """Classes by rows. A vote gives real probabilities; a winner or a committee gives each class's share."""
+    scores: Floats
+    """Classes by rows: votes or strengths."""
+    as_shares: Callable[[Floats], Floats]
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Classes by rows. A vote gives real probabilities; a winner or a committee gives each class's share."""
+        return self.as_shares(self.scores)
 
 
 def softmax(scores: Floats) -> Floats:
@@ -33,11 +43,17 @@ def softmax(scores: Floats) -> Floats:
     return shares
 
 
+def _proportions(strengths: Floats) -> Floats:
+    total = strengths.sum(axis=0)
+    shares: Floats = np.divide(strengths, total, out=np.full_like(strengths, 1 / len(strengths)), where=total > 0)
+    return shares
+
+
 def single_winner(strengths: Floats) -> Ints:
     """The strongest class of each row (classes by rows), with the thesis's two rejections."""
     top = strengths.max(axis=0)
     chosen: Ints = strengths.argmax(axis=0)
-    chosen[(strengths >= top * (1 - 1e-9)).sum(axis=0) > 1] = TIE
+    chosen[(strengths >= top * (1 - _TIE)).sum(axis=0) > 1] = TIE
     chosen[top <= 0] = NO_RULE
     return chosen
 
@@ -83,21 +99,21 @@ class Predictor:
         if values.shape[1] <= self._block:
             return self._decide_block(values)
         blocks = [self._decide_block(values[:, at : at + self._block]) for at in range(0, values.shape[1], self._block)]
-        return Decisions(np.hstack([b.classes for b in blocks]), np.hstack([b.probabilities for b in blocks]))
+        chosen, scores = np.hstack([b.classes for b in blocks]), np.hstack([b.scores for b in blocks])
+        return Decisions(chosen, scores, blocks[0].as_shares)
 
     def _decide_block(self, values: Floats) -> Decisions:
         if self.is_vote:
-            shares = softmax(self.scorers[0].votes(values))
-            chosen = shares.argmax(axis=0)
+            scores = self.scorers[0].votes(values)
+            chosen = (scores >= scores.max(axis=0) - _TIE).argmax(axis=0)
         else:
-            strengths, chosen = self._committee(values) if self.model.combine else self._alone(0, values)
-            total = strengths.sum(axis=0)
-            shares = np.divide(strengths, total, out=np.full_like(strengths, 1 / len(strengths)), where=total > 0)
+            scores, chosen = self._committee(values) if self.model.combine else self._alone(0, values)
+        as_shares = softmax if self.is_vote else _proportions
         if self.model.threshold:
             named = self.model.classes.index(self.model.threshold[0])
-            by_threshold = np.where(shares[named] >= self.model.threshold[1], named, 1 - named)
+            by_threshold = np.where(as_shares(scores)[named] >= self.model.threshold[1] - _TIE, named, 1 - named)
             chosen = np.where(chosen == NO_RULE, NO_RULE, by_threshold)
-        return Decisions(chosen, shares)
+        return Decisions(chosen, scores, as_shares)
 
     def _alone(self, member: int, values: Floats) -> tuple[Floats, Ints]:
         strengths = self.scorers[member].strongest(values)

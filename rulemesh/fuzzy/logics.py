@@ -19,7 +19,9 @@ def conjoin(memberships: Floats, places: Ints, logic: Logic) -> Floats:
     combine = np.minimum if logic == "minimum" else np.multiply
     firing = memberships[places[:, 0]]
     for place in places.T[1:]:
-        combine(firing, memberships[place], out=firing, where=(place >= 0)[:, None])
+        further = memberships[place]
+        further[place < 0] = 1
+        combine(firing, further, out=firing)
     if logic == "ldc":
         firing **= (1 / (places >= 0).sum(axis=1, keepdims=True)).astype(firing.dtype)
     return firing

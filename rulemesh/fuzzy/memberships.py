@@ -10,18 +10,31 @@ from rulemesh.fuzzy.rules import Condition, RuleSet
 from rulemesh.fuzzy.terms import Category, Gaussian, Presence, Term, Trapezoid
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable, Vocabulary
 
-_OPEN = (-np.inf, 0.0), (0.0, np.inf)
+OPEN_RISE, OPEN_FALL = (-np.inf, 0.0), (0.0, np.inf)
+"""The corners of a side that stays at 1."""
 _CRISP = 1e-30
 """The width of a vertical edge: too small to matter, and safe to divide by."""
+_PLAIN, _NEGATED, _MISSING, _BELL = range(4)
 
 
-def _corners(term: Term, variable: Variable) -> tuple[float, ...]:
-    """Every term starts out as a trapezoid over encoded values; a category is one without width."""
-    if isinstance(term, Trapezoid):
-        return (*(term.rise or _OPEN[0]), *(term.fall or _OPEN[1]))
-    if isinstance(term, Category) and isinstance(variable, CategoryVariable):
-        return (variable.categories.index(term.category),) * 4
-    return (*_OPEN[0], *_OPEN[1])
+def _layout(term: Term, variable: Variable) -> tuple[float, ...]:
+    """Its kind and four corners. All but a bell start out as a trapezoid; a category is one without width."""
+    match term:
+        case Trapezoid():
+            return (_PLAIN, *(term.rise or OPEN_RISE), *(term.fall or OPEN_FALL))
+        case Gaussian():
+            return (_BELL, term.centre - term.spread, term.centre, term.centre, term.centre + term.spread)
+        case Category():
+            assert isinstance(variable, CategoryVariable)
+            return (_NEGATED if term.negated else _PLAIN, *[variable.categories.index(term.category)] * 4)
+        case Presence():
+            return (_PLAIN if term.known else _MISSING, *OPEN_RISE, *OPEN_FALL)
+
+
+def _edges(corners: Floats) -> Floats:
+    """Where the core of a trapezoid starts and ends, and how wide the edge on each side is."""
+    a, b, c, d = corners
+    return np.array([b, np.maximum(b - a, _CRISP), c, np.maximum(d - c, _CRISP)])
 
 
 class Memberships:
@@ -29,34 +42,47 @@ class Memberships:
 
     def __init__(self, vocabulary: Vocabulary, conditions: Sequence[Condition]) -> None:
         place = {variable.name: index for index, variable in enumerate(vocabulary.variables)}
-        terms = [condition.term for condition in conditions]
-        self.variables: Ints = np.array([place[condition.variable] for condition in conditions], np.intp)
-        corners = [_corners(term, vocabulary.variables[at]) for term, at in zip(terms, self.variables, strict=True)]
-        self._corners = np.array(corners, np.float64).reshape(-1, 4).T[:, :, None]
-        self._negated = [at for at, term in enumerate(terms) if isinstance(term, Category) and term.negated]
-        self._missing = [at for at, term in enumerate(terms) if isinstance(term, Presence) and not term.known]
-        self._bells = [(at, term) for at, term in enumerate(terms) if isinstance(term, Gaussian)]
+        places = [place[condition.variable] for condition in conditions]
+        layouts = [_layout(c.term, vocabulary.variables[at]) for c, at in zip(conditions, places, strict=True)]
+        table = np.array(layouts, np.float64).reshape(-1, 5).T
+        self.variables: Ints = np.array(places, np.intp)
+        self._kinds, self._edges = table[0].astype(np.int8), _edges(table[1:])
+        self._special = set(self._kinds.tolist()) - {_PLAIN}
 
-    def __call__(self, values: Floats) -> Floats:
+    def add_trapezoids(self, variables: Ints, corners: Floats) -> None:
+        """Lengthen the list by terms that are given as their variables' places and four rows of corners."""
+        self.variables = np.append(self.variables, variables)
+        self._kinds = np.append(self._kinds, np.full(len(variables), _PLAIN, np.int8))
+        self._edges = np.hstack([self._edges, _edges(corners)])
+
+    def __call__(self, values: Floats, places: Ints | slice = slice(None)) -> Floats:
         """Conditions by rows, in the precision of `values`, which `Vocabulary.encode` made."""
-        x = values[self.variables]
-        a, b, c, d = self._corners.astype(x.dtype, copy=False)
+        x, kinds = values[self.variables[places]], self._kinds[places]
+        start, rise, end, fall = self._edges[:, places, None].astype(x.dtype, copy=False)
+        known = ~np.isnan(x[kinds == _NEGATED]) if _NEGATED in self._special else None
         with np.errstate(over="ignore"):
-            degree: Floats = b - x
-            degree /= np.maximum(b - a, _CRISP)
-            beyond = x - c
-            beyond /= np.maximum(d - c, _CRISP)
-            np.maximum(degree, beyond, out=degree)
-            np.maximum(degree, 0, out=degree)
-            np.subtract(1, degree, out=degree)
-            for at, bell in self._bells:
-                degree[at] = np.exp(-0.5 * ((x[at] - bell.centre) / bell.spread) ** 2)
-        np.fmax(degree, 0, out=degree)  # also turns the NaN of a missing value into 0
-        if self._negated:
-            degree[self._negated] = ~np.isnan(x[self._negated]) - degree[self._negated]
-        if self._missing:
-            degree[self._missing] = 1 - degree[self._missing]
+            degree: Floats = start - x
+            degree /= rise
+            x -= end
+            x /= fall
+            np.maximum(degree, x, out=degree)  # how many edges' widths outside the core
+            bells = np.exp(-0.5 * degree[kinds == _BELL] ** 2) if _BELL in self._special else None
+        np.subtract(1, degree, out=degree)
+        if bells is not None:
+            degree[kinds == _BELL] = bells
+        unit_clip(degree)
+        if known is not None:
+            degree[kinds == _NEGATED] = known - degree[kinds == _NEGATED]
+        if _MISSING in self._special:
+            degree[kinds == _MISSING] = 1 - degree[kinds == _MISSING]
         return degree
+
+
+def unit_clip(degrees: Floats) -> None:
+    """Bring within 0 and 1 in place, with 0 for the NaN of a missing value."""
+    row = np.zeros(degrees.shape[-1], degrees.dtype)  # numpy vectorises these against a row, and not a scalar
+    np.fmax(degrees, row, out=degrees)
+    np.minimum(degrees, row + 1, out=degrees)
 
 
 def padded(rules: Sequence[Sequence[int]]) -> Ints:

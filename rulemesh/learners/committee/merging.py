@@ -12,6 +12,7 @@ from rulemesh.errors import TaskError
 from rulemesh.fuzzy.model import Member
 from rulemesh.fuzzy.rules import Condition, RuleSet
 from rulemesh.learners.consensus.ballot import Ballot
+from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
 _LARGEST_BATCH = 15
@@ -21,7 +22,7 @@ _REFITS = 2
 
 def merge(members: Sequence[Member], options: Options, federation: Federation, agreement: Agreement) -> Plan[RuleSet]:
     conditions, pool = _pool(members, agreement.classes, options.max_conditions)
-    merger = _Merger(conditions, len(agreement.classes), options, federation)
+    merger = _Merger(conditions, agreement, options, federation)
     size = min(_LARGEST_BATCH, len(pool) // 2 + 1)  # never all at once, since a lost site takes a batch with it
     yield from merger.ask()
     for _ in range(_SWEEPS):
@@ -29,7 +30,7 @@ def merge(members: Sequence[Member], options: Options, federation: Federation, a
         for start in range(0, len(pool), size):
             if candidates := merger.affordable(pool[start : start + size]):
                 gained += yield from merger.ask(candidates)
-                rules = merger.ballot.rule_set(conditions, agreement.classes, options).rules
+                rules = merger.ballot.rule_set().rules
                 yield Progress(
                     stage="learning", message=f"Rules kept: {len(rules)}", rules=rules, fit=merger.ballot.fit
                 )
@@ -42,18 +43,18 @@ def merge(members: Sequence[Member], options: Options, federation: Federation, a
         )
     for _ in range(_REFITS):
         yield from merger.ask()
-    return merger.ballot.rule_set(conditions, agreement.classes, options)
+    return merger.ballot.rule_set()
 
 
 class _Merger:
     """Puts the consensus learner's surveys to the sites, within the allowance."""
 
     def __init__(
-        self, conditions: tuple[Condition, ...], classes: int, options: Options, federation: Federation
+        self, conditions: tuple[Condition, ...], agreement: Agreement, options: Options, federation: Federation
     ) -> None:
-        self.ballot = Ballot(classes, options, federation)
+        self.ballot = Ballot(ConditionList(agreement.vocabulary, conditions), agreement.classes, options, federation)
         self.has_scored = False
-        self._conditions, self._classes, self._federation = conditions, classes, federation
+        self._conditions, self._classes, self._federation = conditions, len(agreement.classes), federation
         self._asked: set[Candidate] = set()
         self._barred: set[Candidate] = set()
         """Asked about before a site was lost. A second total would differ from the first by that site's figures."""

@@ -13,6 +13,7 @@ from rulemesh.fuzzy.vocabulary import match_labels
 from rulemesh.learners.committee.checks import speaks_the_vocabulary
 from rulemesh.learners.committee.own_consensus import own_consensus
 from rulemesh.learners.committee.recasting import as_member
+from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.consensus.figures import Surveyor
 from rulemesh.learners.drafts import Draft, OfferDraft, SumsDraft
 from rulemesh.learners.evolutive.learner import evolve
@@ -65,4 +66,5 @@ class CommitteeSite:
         rules = tuple(Rule(conditions=(each,), consequent=sample.classes[0], weight=1) for each in question.conditions)
         if not speaks_the_vocabulary(RuleSet(rules=rules), sample.vocabulary, sample.classes):
             raise Refusal("task", "the question names a column or term that the task does not have")
-        return SumsDraft(Surveyor(sample, question.conditions, self._options.conjunction).tallies(question.survey))
+        conditions = ConditionList(sample.vocabulary, question.conditions)
+        return SumsDraft(Surveyor(sample, conditions, self._options.conjunction, self._limits).tallies(question.survey))

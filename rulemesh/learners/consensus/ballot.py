@@ -1,92 +1,164 @@
 """The mediator's weighted vote: its rules and weights, and how summed figures change them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulemesh.contents.answers import Candidate
-from rulemesh.contents.consensus import MOST_RULES, MOST_WEIGHT, Survey
+from rulemesh.contents.consensus import MOST_WEIGHT, Survey
 from rulemesh.contents.options import Options
+from rulemesh.errors import TaskError
 from rulemesh.fuzzy.columns import Floats
-from rulemesh.fuzzy.rules import Condition, Rule, RuleSet
-from rulemesh.learners.consensus.figures import DOUBT
-from rulemesh.learners.consensus.selection import Quadratic
+from rulemesh.fuzzy.rules import Rule, RuleSet
+from rulemesh.learners.consensus.blurred import Forecast, steadied
+from rulemesh.learners.consensus.conditions import ConditionList
+from rulemesh.learners.consensus.figures import Figures, figure_count
+from rulemesh.learners.consensus.selection import LONGEST_STEP, Quadratic
 from rulemesh.learners.plans import Federation
 
-RIDGE = 0.3
+_PRICE_A_RULE, _PRICE_A_ROW = 2.5, 0.001
+"""In log-likelihood. The first keeps chance out of a small table's model, the second trifles out of a large one's."""
+_SETBACK = 1.2
+"""A step that multiplies the loss by more than this is taken back."""
+
+
+@dataclass(frozen=True)
+class _Temper:
+    """How readily rules are taken up and given up."""
+
+    price: float
+    ease: float
+    """Prices fall with this power of the uncertainty that is left, as the gains that chance can bring do."""
+    tenure: float
+    """The share of its price that a rule must earn to stay."""
+    margin: float
+    """What a swap must gain."""
+
+
+_EXACT = _Temper(price=1.0, ease=0.7, tenure=1.0, margin=0.2)
+_BLURRED = _Temper(price=0.7, ease=1.0, tenure=0.65, margin=2.0)
+"""Few candidates are scored behind a guard, so fewer fit by chance; but blur alone must not unseat a rule."""
+
+
+@dataclass(frozen=True)
+class _State:
+    rules: tuple[Candidate, ...]
+    weights: Floats
+    """The defaults' and then the rules'."""
+    forecast: Forecast | None = None
+    loss: float = np.inf
 
 
 class Ballot:
-    """Ask the sites `survey(...)`, and hand the total of their figures to `learn`."""
+    """Ask the sites `survey(...)`, and hand the total of their figures to `learn`. The first has no candidates."""
 
-    def __init__(self, classes: int, options: Options, federation: Federation) -> None:
-        self.rules: tuple[Candidate, ...] = ()
+    def __init__(self, conditions: ConditionList, classes: tuple[str, ...], options: Options, federation: Federation):
+        self.most_rules = options.max_rules or int(np.clip(5 * len(classes), 20, 200))
         self.fit = 0.0
-        self.most_rules = options.max_rules or min(max(15, 4 * classes), MOST_RULES)
-        self._classes, self._federation, self._balanced = classes, federation, options.balanced
-        self._weights = np.zeros(classes)
+        """The share of the class's uncertainty that the rules explain."""
+        self.class_shares: tuple[float, ...] = ()
+        self._conditions, self._labels, self._options, self._federation = conditions, classes, options, federation
+        self._classes = len(classes)
+        self._state = self._trusted = _State((), np.zeros(len(classes)))
+        self._sites = len(federation.seats)
+        self._step = LONGEST_STEP
         self._emphasis: tuple[float, ...] = ()
-        self._rows = 0.0
+        self._rows = self._entropy = 0.0
+
+    @property
+    def rules(self) -> tuple[Candidate, ...]:
+        return self._state.rules
 
     @property
     def refit_cost(self) -> int:
         """The allowance that a survey takes; each candidate takes one more."""
         return self._classes - 1 + len(self.rules)
 
-    def survey(self, candidates: Sequence[Candidate] = ()) -> Survey:
-        weights = self._weights.tolist()
+    def survey(self, candidates: Sequence[Candidate] = (), refit: bool = True) -> Survey:
+        weights = self._state.weights.tolist()
         return Survey(
             defaults=weights[: self._classes],
             rules=self.rules,
             weights=weights[self._classes :],
-            candidates=candidates,
+            candidates=tuple(candidates),
+            refit=refit,
             emphasis=self._emphasis,
         )
 
-    def learn(self, survey: Survey, figures: Floats) -> float:
-        """Refit the weights, and take up the candidates that pay for their length. Returns what these gained."""
-        classes, rules = self._classes, survey.rules + survey.candidates
-        size = classes + len(rules)
-        slopes = np.append(-figures[: classes - 1].sum(), figures[: size - 1])
+    def learn(self, survey: Survey, total: Floats) -> float:
+        """Refit the weights, and take up the candidates that pay their price. Returns what these gained."""
+        if len(total) != figure_count(survey):
+            raise TaskError("The sites' figures do not fit the question. Do all parties run the same version?")
+        figures = Figures.read(survey, total)
         if not self._rows:
-            self._start(slopes[:classes])
+            self._start(figures.slopes)
             return 0.0
-        self.fit = float(np.clip(1 - figures[-1] / self._entropy, 0, 1))
-        curvature = np.zeros((size, size))
-        curvature[np.triu_indices(size)] = figures[size - 1 : -1] / DOUBT
-        curvature += np.triu(curvature, 1).T
-        seats = self._federation.seats.values()
-        if blur := max(seat.limits.blur for seat in seats):
-            values, vectors = np.linalg.eigh(curvature)
-            curvature = (vectors * np.abs(values)) @ vectors.T
-            curvature += np.diag(0.1 * blur**2 * (curvature.diagonal() + len(seats)))
-        weights = np.append(self._weights, np.zeros(len(survey.candidates)))
-        quadratic = Quadratic(curvature + RIDGE * np.eye(size), slopes + curvature @ weights, len(self._weights))
-        prices = np.array([0] * classes + [len(c) + 1.5 + 0.002 * self._rows / classes for _, c in rules])
-        gained = quadratic.select(prices * bool(survey.candidates), classes, self.most_rules, max(2, classes))
-        self.rules = tuple(rule for rule, kept in zip(rules, quadratic.chosen[classes:], strict=True) if kept)
-        self._weights = quadratic.weights[quadratic.chosen].clip(-MOST_WEIGHT, MOST_WEIGHT)
-        return gained
+        if self._sites != len(self._federation.seats):  # what was measured on other rows no longer holds
+            self._sites, self._trusted = len(self._federation.seats), replace(self._trusted, loss=np.inf)
+            self._state = replace(self._state, forecast=None)
+        limits = [seat.limits for seat in self._federation.seats.values()]
+        figures, noise = steadied(figures, limits, self._state.forecast)
+        if self._is_setback(figures, noise):
+            self._state, self._step = replace(self._trusted, forecast=None), self._step / 4
+            return float(bool(survey.candidates))  # they have had no fair hearing
+        self._step = min(2 * self._step, LONGEST_STEP)
+        self.fit = float(np.clip(1 - figures.entropy / self._entropy, 0, 1))
+        return self._advance(survey, figures, noise)
 
     def _start(self, slopes: Floats) -> None:
         """With no weights at all, the defaults' slopes tell the classes' sizes."""
-        sizes = np.maximum(slopes + self._federation.rows / self._classes, 2)
-        if self._balanced:
+        sizes = np.maximum(slopes[: self._classes] + self._federation.rows / self._classes, 2)
+        self.class_shares = tuple((sizes / sizes.sum()).round(2).tolist())
+        if self._options.balanced:
             self._emphasis = tuple(np.maximum(sizes.min() / sizes, 1e-6).tolist())
             sizes = sizes * self._emphasis
         self._rows = float(sizes.sum())
         self._entropy = -(sizes * np.log(sizes / self._rows)).sum() / np.log(self._classes)
-        self._weights = np.log(sizes) - np.log(sizes).mean()
+        self._state = _State((), np.log(sizes) - np.log(sizes).mean())
 
-    def rule_set(self, conditions: Sequence[Condition], classes: tuple[str, ...], options: Options) -> RuleSet:
+    def _is_setback(self, figures: Figures, noise: Floats) -> bool:
+        """A vote's loss is its entropy less each weight times its slope, so this check costs no further figure."""
+        weights = self._state.weights
+        loss = figures.entropy * np.log(self._classes) - weights @ figures.slopes[: len(weights)]
+        error = 3 * np.sqrt(weights**2 @ noise[: len(weights)] + 1)
+        if loss - error > _SETBACK * self._trusted.loss and self._state.weights is not self._trusted.weights:
+            return True
+        self._trusted = replace(self._state, loss=max(loss, 0) + error / 3)
+        return False
+
+    def _advance(self, survey: Survey, figures: Figures, noise: Floats) -> float:
+        classes, rules, old = self._classes, survey.rules + survey.candidates, self._state.weights
+        temper = _BLURRED if noise.any() else _EXACT
+        ridges = self._conditions.ridges_of(classes, rules)
+        quadratic = Quadratic(figures.slopes, figures.curvature, old, ridges, classes, self._step)
+        prices = np.append(np.zeros(classes), self._prices(rules, temper) * bool(survey.candidates))
+        prices[: len(old)] *= temper.tenure
+        gained = quadratic.select(prices, self.most_rules, max(3, classes), temper.margin)
+        weights, kept = quadratic.weights, quadratic.chosen
+        signs = np.where((weights < 0) & (np.arange(len(weights)) >= classes), -1, 1)
+        turned = [(c if sign > 0 else 1 - c, places) for (c, places), sign in zip(rules, signs[classes:], strict=True)]
+        step = weights - np.append(old, np.zeros(len(survey.candidates)))
+        self._state = _State(
+            tuple(rule for rule, stays in zip(turned, kept[classes:], strict=True) if stays),
+            (weights * signs)[kept].clip(-MOST_WEIGHT, MOST_WEIGHT),
+            Forecast.after(step, figures, noise).of(kept, signs) if noise.any() else None,
+        )
+        return gained
+
+    def _prices(self, rules: Sequence[Candidate], temper: _Temper) -> Floats:
+        lengths = np.array([_PRICE_A_RULE + self._conditions.price(places) for _, places in rules])
+        prices: Floats = lengths * temper.price * max(1 - self.fit, 0.02) ** temper.ease + _PRICE_A_ROW * self._rows
+        return prices
+
+    def rule_set(self) -> RuleSet:
         """With rounded weights, class by class and the weightiest first."""
-        defaults = self._weights[: self._classes] - self._weights[: self._classes].min()
-        weighted = sorted(zip(self.rules, self._weights[self._classes :], strict=True), key=lambda r: (r[0][0], -r[1]))
+        defaults, weights = np.split(self._state.weights, [self._classes])
+        weighted = sorted(zip(self.rules, weights.round(1).tolist(), strict=True), key=lambda r: (r[0][0], -r[1]))
         rules = tuple(
-            Rule(conditions=tuple(conditions[p] for p in places), consequent=classes[c], weight=round(weight, 1))
+            Rule(conditions=tuple(self._conditions[p] for p in places), consequent=self._labels[c], weight=weight)
             for (c, places), weight in weighted
-            if round(weight, 1) > 0
+            if weight > 0
         )
-        return RuleSet(
-            rules=rules, logic=options.conjunction, defaults=dict(zip(classes, defaults.round(2).tolist(), strict=True))
-        )
+        rounded = dict(zip(self._labels, (defaults - defaults.min()).round(2).tolist(), strict=True))
+        return RuleSet(rules=rules, logic=self._options.conjunction, defaults=rounded)

@@ -1,108 +1,181 @@
 """A site's figures about a weighted vote: the slope and the curvature of its log-likelihood in each weight."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from rulemesh.contents.answers import Candidate
 from rulemesh.contents.consensus import Survey
+from rulemesh.contents.task import Limits
 from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Floats, Ints
-from rulemesh.fuzzy.inference import softmax
-from rulemesh.fuzzy.logics import Logic, conjoin
-from rulemesh.fuzzy.memberships import Memberships, padded
-from rulemesh.fuzzy.rules import Condition
-from rulemesh.learners.drafts import COVERED, RuleSums, Tally
+from rulemesh.fuzzy.logics import Logic
+from rulemesh.learners.consensus.conditions import ConditionList
+from rulemesh.learners.consensus.standing import Standing, Vote, by_consequent, draw
+from rulemesh.learners.drafts import COVERED, RuleSums, Tally, cohorts
 from rulemesh.learners.rows import Sample
 
 DOUBT = 4
 """p(1 - p) times this runs from 0 to 1, so that curvature travels as a count of doubtful rows."""
+_BLOCK = 4096
+"""Rows are worked through in blocks that stay in the processor's cache."""
+_CURVATURE_ROWS, _BLURRED_CURVATURE_ROWS = 4096, 20_000
+"""Slopes run over all rows. Curvature only guides the step, so a sample serves; a larger one is blurred less."""
+_LEAST_IMPORTANCE = 1e-2
+
+
+class Figures(NamedTuple):
+    """The total of the sites' tallies for one survey, over its entries."""
+
+    slopes: Floats
+    curvature: Floats
+    entropy: float
+
+    @classmethod
+    def read(cls, survey: Survey, total: Floats) -> "Figures":
+        """The first default's slope is not asked for, since those of all the defaults add up to 0."""
+        classes = len(survey.defaults)
+        size = classes + len(survey.rules) + len(survey.candidates)
+        curvature = np.zeros((size, size))
+        curvature[_pairs(size)] = total[size - 1 : -1] / DOUBT
+        curvature = curvature + curvature.T - np.diag(curvature.diagonal())
+        return cls(np.append(-total[: classes - 1].sum(), total[: size - 1]), curvature, total[-1])
+
+
+def figure_count(survey: Survey) -> int:
+    size = len(survey.defaults) + len(survey.rules) + len(survey.candidates)
+    return size + size * (size + 1) // 2
+
+
+def _pairs(size: int) -> np.ndarray:
+    return np.tri(size, dtype=bool)
 
 
 class Surveyor:
-    """Takes the figures that a survey asks for. Rules name their conditions by place in `conditions`."""
+    """Applies surveys to a site's rows."""
 
-    def __init__(self, sample: Sample, conditions: Sequence[Condition], logic: Logic) -> None:
-        self.sample, self.conditions, self.logic = sample, conditions, logic
+    def __init__(self, sample: Sample, conditions: ConditionList, logic: Logic, limits: Limits) -> None:
+        self._sample, self._conditions, self._logic = sample, conditions, logic
+        self._curvature_rows = _BLURRED_CURVATURE_ROWS if limits.blur else _CURVATURE_ROWS
 
-    def firing(self, rules: Sequence[Candidate]) -> Floats:
-        used = sorted({place for _, places in rules for place in places})
-        at = {place: index for index, place in enumerate(used)}
-        memberships = Memberships(self.sample.vocabulary, [self.conditions[place] for place in used])
-        return conjoin(memberships(self.sample.values), padded([[at[p] for p in ps] for _, ps in rules]), self.logic)
-
-    def standing(self, survey: Survey) -> "Standing":
-        rules = survey.rules + survey.candidates
-        classes = len(self.sample.classes)
-        if len(survey.defaults) != classes or any(max(places) >= len(self.conditions) for _, places in rules):
+    def reading(self, survey: Survey) -> "Reading":
+        beyond = any(max(places) >= len(self._conditions) for _, places in survey.rules + survey.candidates)
+        if beyond or len(survey.defaults) != len(self._sample.classes):
             raise Refusal("task", "the question names a class or a condition that the task does not have")
-        firing = np.vstack([np.ones((classes, len(self.sample)), np.float32), self.firing(rules)])
-        return Standing(survey, firing, self.sample.labels)
+        return Reading(Vote(survey, self._conditions, self._logic), self._sample, self._curvature_rows)
 
     def tallies(self, survey: Survey) -> list[Tally]:
-        return self.standing(survey).tallies()
+        return self.reading(survey).tallies()
 
 
-class Standing:
-    """A vote on some rows. Each default is a rule that always fires, and these come first."""
+class Reading:
+    """One vote on all of a site's rows. Of a large site it keeps only a few numbers a row."""
 
-    def __init__(self, survey: Survey, firing: Floats, labels: Ints) -> None:
-        classes = len(survey.defaults)
-        self.survey, self.firing, self.labels = survey, firing, labels
-        self.consequents = np.array([*range(classes), *(c for c, _ in survey.rules + survey.candidates)])
-        self.voting = classes + len(survey.rules)
-        votes = (self.consequents[: self.voting] == np.arange(classes)[:, None]) * np.array(
-            survey.defaults + survey.weights, np.float32
-        )
-        self.shares = softmax(votes @ firing[: self.voting])
-        self.residuals = (labels == np.arange(classes)[:, None]) - self.shares
-        self.counts = np.ones(len(labels), np.float32)
-        if survey.emphasis:
-            emphasis = np.array(survey.emphasis, np.float32)
-            self.residuals *= emphasis[labels]
-            self.counts = 1 / ((1 / emphasis) @ self.shares)
+    def __init__(self, vote: Vote, sample: Sample, curvature_rows: int) -> None:
+        self.vote, self._sample, self._curvature_rows = vote, sample, curvature_rows
+        self._whole = vote.stand(sample.values, sample.labels) if len(sample) <= _BLOCK else None
+        self.slopes = np.zeros(len(vote.consequents))
+        self._doubt, self._error = np.empty((2, len(sample)), np.float32)
+        for rows, standing in self.blocks():
+            self.slopes += standing.slopes()
+            self._doubt[rows], self._error[rows] = standing.doubt.sum(axis=0), np.abs(standing.residuals).sum(axis=0)
+
+    def blocks(self) -> Iterator[tuple[slice, Standing]]:
+        if self._whole is not None:
+            yield slice(None), self._whole
+            return
+        for start in range(0, len(self._sample), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            yield rows, self.vote.stand(self._sample.values[:, rows], self._sample.labels[rows])
 
     def tallies(self) -> list[Tally]:
-        asked = slice(1 if self.survey.refit else self.voting, None)
-        entropy = -(self.shares * np.log2(self.shares + 1e-30)).sum(axis=0) / np.float32(np.log2(len(self.shares)))
-        return [
-            RuleSums("slope", True, self.firing[asked], self.residuals[self.consequents[asked]]),
-            _Curvature(self.firing, self.consequents, self.shares, self.counts),
-            RuleSums("entropy", False, self.firing[:1], entropy * self.counts),
-        ]
+        rows, doubtful = self._part(self._doubt, self._curvature_rows)  # drawn without a look at any row's class
+        entropy = -(doubtful.shares * np.log(doubtful.shares + 1e-30)).sum(axis=0) / np.log(self.vote.classes)
+        return [Slopes(self), Curvature(doubtful, rows), _Entropy(entropy * doubtful.counts, rows)]
+
+    def telling_rows(self, most: int, turn: int) -> Standing:
+        """Those that the vote gets wrong or doubts, weighted to stand for all. Each turn draws others."""
+        return self._part(self._doubt + self._error, most, turn * 0.618)[1]
+
+    def _part(self, importance: Floats, most: int, offset: float = 0.5) -> tuple[Ints | slice, Standing]:
+        sample = self._sample
+        if len(sample) <= most:
+            return slice(None), self.vote.stand(sample.values, sample.labels) if self._whole is None else self._whole
+        rows, counts = draw(importance + _LEAST_IMPORTANCE * importance.mean() + 1e-12, most, offset)
+        part = self.vote.stand(sample.values.take(rows, axis=1), sample.labels[rows])
+        return rows, replace(part, residuals=part.residuals * counts, counts=part.counts * counts)
 
 
 @dataclass
-class _Curvature(Tally):
-    firing: Floats
-    consequents: Ints
-    shares: Floats
-    counts: Floats
+class Slopes(Tally):
+    """For each entry but the first default, the sum of its firing times the residual of its class."""
+
+    reading: Reading
+    kind = "slope"
+    class_dependent = True
+
+    def sums(self) -> Floats:
+        return self.reading.slopes[1:]
+
+    def squares(self) -> Floats:
+        return self._squares_and_cohorts[0]
+
+    def marks(self, tags: Floats) -> Floats:
+        return self._summed(lambda rows, s: by_consequent(s.firing, s.residuals * tags[rows], s.consequents))
+
+    def cohorts(self) -> Ints:
+        return self._squares_and_cohorts[1].astype(np.intp)
+
+    @cached_property
+    def _squares_and_cohorts(self) -> Floats:
+        return self._summed(
+            lambda _, s: np.array([by_consequent(s.firing**2, s.residuals**2, s.consequents), cohorts(s.firing)])
+        )
+
+    def _summed(self, figures: Callable[[slice, Standing], Floats]) -> Floats:
+        total: Floats = np.sum([figures(rows, standing) for rows, standing in self.reading.blocks()], axis=0)
+        return total[..., 1:]
+
+
+@dataclass
+class Curvature(Tally):
+    """One figure for each pair of entries. It rests on the rows that both cover."""
+
+    standing: Standing
+    rows: Ints | slice
     kind = "curvature"
     class_dependent = False
 
-    @cached_property
-    def _pairs(self) -> tuple[Ints, ...]:
-        return np.triu_indices(len(self.firing))
-
-    def _summed(self, rows: Floats, power: int = 1) -> Floats:
-        shares = self.shares[self.consequents]
-        likely, unlikely = (self.firing * shares) ** power, (self.firing * (1 - shares)) ** power
-        weighted = likely * (DOUBT * self.counts) ** power * rows
-        same = self.consequents[:, None] == self.consequents
-        return np.where(same, weighted @ unlikely.T, (-1) ** power * (weighted @ likely.T))[self._pairs]
-
     def sums(self) -> Floats:
-        return self._summed(np.ones_like(self.counts))
+        return self._each_pair(DOUBT * self.standing.curvature())
 
     def squares(self) -> Floats:
-        return self._summed(np.ones_like(self.counts), 2)
+        standing = self.standing
+        likely = standing.firing * standing.shares[standing.consequents]
+        first, second = np.square(DOUBT * likely * standing.counts), np.square(likely)
+        return self._each_pair(
+            np.where(standing.same_class(), first @ np.square(standing.firing - likely).T, first @ second.T)
+        )
 
     def marks(self, tags: Floats) -> Floats:
-        return self._summed(tags)
+        return self._each_pair(replace(self.standing, counts=self.standing.counts * tags[self.rows]).curvature())
 
     def cohorts(self) -> Ints:
-        covered = (self.firing >= COVERED).astype(np.float32)
-        return (covered @ covered.T)[self._pairs].astype(np.intp)
+        covered = (self.standing.firing >= COVERED).astype(np.float32)
+        return self._each_pair(covered @ covered.T).astype(np.intp)
+
+    def _each_pair(self, matrix: Floats) -> Floats:
+        return matrix[_pairs(len(matrix))]
+
+
+class _Entropy(RuleSums):
+    """How unsure the vote is, in all. At the best weights this equals its loss, and it takes no allowance."""
+
+    def __init__(self, entropies: Floats, rows: Ints | slice) -> None:
+        super().__init__("entropy", False, np.ones((1, len(entropies)), np.float32), entropies)
+        self._rows = rows
+
+    def marks(self, tags: Floats) -> Floats:
+        return super().marks(tags[self._rows])

@@ -4,26 +4,54 @@ import numpy as np
 
 from rulemesh.fuzzy.columns import Flags, Floats
 
+LONGEST_STEP = 12.0
+_HEAVY, _USUAL = 4.0, 2.0
+
+
+def softened(ridges: Floats, weights: Floats) -> Floats:
+    """Past a heavy weight the pull towards 0 stops growing, so that a rule that is always right can say so."""
+    return ridges / np.sqrt(1 + (np.where(weights, weights, _USUAL) / _HEAVY) ** 2)
+
 
 class Quadratic:
-    """The function `pull · w - w · stiffness · w / 2`, at its maximum over the weights that are `chosen`.
+    """The fit near some weights, less a ridge, at its maximum over the entries that are `chosen`.
 
     It is kept as a swept matrix, from which the worth of every addition, removal and swap can be read off.
+    With two classes a weight may be negative, since that is a vote for the other class.
     """
 
-    def __init__(self, stiffness: Floats, pull: Floats, chosen: int) -> None:
-        """The first `chosen` weights start as chosen."""
-        table = np.column_stack([stiffness, pull])
-        inverse = np.linalg.inv(stiffness[:chosen, :chosen])
+    def __init__(
+        self,
+        slopes: Floats,
+        curvature: Floats,
+        weights: Floats,
+        ridges: Floats,
+        classes: int,
+        step: float = LONGEST_STEP,
+    ) -> None:
+        """The entries that have `weights` start as chosen, and the first `classes` of them stay so."""
+        chosen, size = len(weights), len(slopes)
+        weights = np.append(weights, np.zeros(size - chosen))
+        ridges = softened(ridges, weights)
+        # Where the vote is sure and wrong there is slope without curvature, and Newton's step would be endless.
+        damping = np.abs(slopes - ridges * weights) / step
+        table = np.column_stack(
+            [curvature + np.diag(damping + ridges), slopes + curvature @ weights + damping * weights]
+        )
+        inverse = np.linalg.inv(table[:chosen, :chosen])
         solved = inverse @ table[:chosen, chosen:]
-        table[chosen:, chosen:] -= stiffness[chosen:, :chosen] @ solved
+        table[chosen:, chosen:] -= table[chosen:, :chosen] @ solved
         table[:chosen, :chosen], table[:chosen, chosen:], table[chosen:, :chosen] = -inverse, solved, solved[:, :-1].T
-        self._table = table
-        self.chosen: Flags = np.arange(len(pull)) < chosen
+        self._table, self._classes = table, classes
+        self.chosen: Flags = np.arange(size) < chosen
 
     @property
     def weights(self) -> Floats:
         return np.where(self.chosen, self._table[:, -1], 0)
+
+    def worth(self) -> Floats:
+        """What the fit loses by dropping each chosen entry, or gains by adding each other one, after a refit."""
+        return self._gain(self._table[:, -1], np.abs(self._table.diagonal()))
 
     def toggle(self, place: int) -> None:
         table = self._table
@@ -35,32 +63,39 @@ class Quadratic:
         table[place, place] = -1 / row[place]
         self.chosen[place] = not self.chosen[place]
 
-    def select(self, prices: Floats, fixed: int, most: int, moves: int) -> float:
-        """Add, drop and swap while that gains more than the `prices`. Returns the net gain."""
+    def select(self, prices: Floats, most: int, additions: int, margin: float) -> float:
+        """Add, drop and swap while that gains more than the `prices`, and a swap `margin` more. Returns the gain."""
         gained = 0.0
-        allowed = np.ones(len(prices), bool)
-        allowed[:fixed] = False
+        free = np.arange(len(prices)) >= self._classes
         while True:
-            pull, pivot = self._table[:, -1], np.abs(self._table.diagonal())
-            worth = pull * np.abs(pull) / (2 * pivot) - prices
-            inside, outside = np.flatnonzero(allowed & self.chosen), np.flatnonzero(allowed & ~self.chosen)
-            if len(inside) and worth[weakest := inside[worth[inside].argmin()]] < 0:
+            net = self.worth() - prices
+            inside, outside = (free & self.chosen).nonzero()[0], (free & ~self.chosen).nonzero()[0]
+            if len(inside) and net[weakest := inside[net[inside].argmin()]] < 0:
                 self.toggle(weakest)
-                allowed[weakest] = False
+                free[weakest] = False
                 continue
-            if not moves or not len(outside):
+            if not len(outside):
                 return gained
-            link = self._table[inside][:, outside]
-            freed = pull[outside] + link * (pull / pivot)[inside, None]
-            swaps = freed * np.abs(freed) / (2 * (pivot[outside] + link**2 / pivot[inside, None]))
-            swaps -= prices[outside] + worth[inside, None] + 0.2
-            gains = np.vstack([swaps, worth[outside] if len(inside) < most else np.zeros(len(outside))])
-            out, new = divmod(int(gains.argmax()), len(outside))
-            if gains[out, new] <= 0:
+            swaps = self._worth_instead(inside, outside) - (prices[outside] + margin) - net[inside, None]
+            gains = np.vstack([swaps, net[outside] * (additions > 0 and len(inside) < most)])
+            old, new = divmod(int(gains.argmax()), len(outside))
+            if not gains[old, new] > 0:
                 return gained
-            gained += gains[out, new]
-            moves -= 1
+            gained += float(gains[old, new])
             self.toggle(outside[new])
-            if out < len(inside):
-                self.toggle(inside[out])
-                allowed[inside[out]] = False
+            if old < len(inside):
+                self.toggle(inside[old])
+                free[inside[old]] = False
+            else:
+                additions -= 1
+
+    def _worth_instead(self, inside: np.ndarray, outside: np.ndarray) -> Floats:
+        """What each entry outside would gain once each one inside was dropped."""
+        pull, pivot = self._table[:, -1], np.abs(self._table.diagonal())
+        link = self._table[inside][:, outside]
+        share = link / pivot[inside, None]
+        return self._gain(pull[outside] + share * pull[inside, None], pivot[outside] + share * link)
+
+    def _gain(self, pull: Floats, pivot: Floats) -> Floats:
+        gain: Floats = pull * (pull if self._classes == 2 else np.abs(pull)) / (2 * pivot)
+        return gain

@@ -1,5 +1,6 @@
 """A site's half: figures about the shared vote, and the rules that would most improve it here."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,49 +9,84 @@ from rulemesh.contents.answers import Candidate
 from rulemesh.contents.consensus import ConsensusQuestion
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Limits
+from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Floats
-from rulemesh.fuzzy.memberships import Memberships
-from rulemesh.learners.consensus.conditions import list_conditions
-from rulemesh.learners.consensus.figures import Standing, Surveyor
-from rulemesh.learners.drafts import Draft, SumsDraft
+from rulemesh.learners.consensus.conditions import ConditionList
+from rulemesh.learners.consensus.extension import Extender, Steps
+from rulemesh.learners.consensus.figures import Reading, Surveyor
+from rulemesh.learners.consensus.search import Search
+from rulemesh.learners.consensus.selection import Quadratic
+from rulemesh.learners.consensus.stand_ins import shortfall, with_stand_ins
+from rulemesh.learners.consensus.standing import Standing, Vote
+from rulemesh.learners.drafts import Draft, SumsDraft, cohorts
 from rulemesh.learners.rows import Sample
+
+_SEARCH_ROWS = 2000
+_THRIFT_AMONG_SITES = 0.25
+"""A site with a part of the rows sees a part of a rule's gain, so it charges a part of the price."""
+_HOPELESS = -3.0
 
 
 class ConsensusSite:
     def __init__(self, sample: Sample, options: Options, limits: Limits) -> None:
-        self._sample, self._options = sample, options
-        self._surveyor = Surveyor(sample, list_conditions(sample.vocabulary), options.conjunction)
-        self._memberships = Memberships(sample.vocabulary, self._surveyor.conditions)
+        self._sample, self._options, self._cohort = sample, options, limits.cohort
+        self._conditions = ConditionList(sample.vocabulary)
+        self._surveyor = Surveyor(sample, self._conditions, options.conjunction, limits)
+        self._extenders: dict[float, Extender] = {}
+        self._searches = 0
 
     def answer(self, question: ConsensusQuestion) -> Draft:
-        standing = self._surveyor.standing(question.survey)
-        proposals = self._search(standing)[: question.proposals] if question.proposals and len(self._sample) else []
-        return SumsDraft(standing.tallies(), list(zip(proposals, self._surveyor.firing(proposals), strict=True)))
+        if len(question.class_shares) not in (0, len(self._sample.classes)):
+            raise Refusal("task", "the question names a class that the task does not have")
+        reading = self._surveyor.reading(question.survey)
+        proposals = self._proposals(reading, question) if question.proposals and len(self._sample) else []
+        return SumsDraft(reading.tallies() if question.survey.wants_figures else [], proposals)
 
     @cached_property
-    def _degrees(self) -> Floats:
-        return self._memberships(self._sample.values[:, :: len(self._sample) // 5000 + 1])
+    def _steps(self) -> Steps:
+        return Steps(self._conditions)
 
-    def _search(self, standing: Standing) -> list[Candidate]:
-        m, variables, every = self._degrees, self._memberships.variables, len(self._sample) // 5000 + 1
-        found: dict[Candidate, float] = {}
-        for c, (g, p) in enumerate(zip(standing.residuals[:, ::every], standing.shares[:, ::every], strict=True)):
-            h = p * (1 - p) * standing.counts[::every]
-            g = g - h * g.sum() / (h.sum() + 0.3)
-            beam: list[tuple[int, ...]] = [()]
-            for _ in range(min(self._options.max_conditions, len(set(variables)))):
-                f = np.array([m[list(rule)].prod(axis=0) for rule in beam])
-                spread = (f * f * h) @ (m * m).T - ((f * h) @ m.T) ** 2 / (h.sum() + 0.3)
-                gains = np.maximum((f * g) @ m.T, 0) ** 2 / (2 * spread + 0.6)
-                for row, rule in zip(gains, beam, strict=True):
-                    row[np.isin(variables, variables[list(rule)])] = 0
-                level: dict[frozenset[int], tuple[int, ...]] = {}
-                for flat in np.argsort(-gains, axis=None)[:200]:
-                    parent, term = divmod(int(flat), len(m))
-                    rule = tuple(sorted((*beam[parent], term)))
-                    used = frozenset(variables[list(rule)])
-                    if used not in level and len(level) < 5 and gains[parent, term] > 0:
-                        level[used], found[c, rule] = rule, gains[parent, term] - len(rule)
-                if not (beam := list(level.values())):
-                    break
-        return sorted(found, key=lambda rule: -found[rule])
+    def _proposals(self, reading: Reading, question: ConsensusQuestion) -> list[tuple[Candidate, Floats]]:
+        """Each with its firing on the real rows that were searched, for the guard to count."""
+        self._searches += 1
+        standing = real = reading.telling_rows(_SEARCH_ROWS, self._searches)
+        if (lacking := shortfall(self._sample.labels, question.class_shares)) is not None:
+            generator = np.random.default_rng([self._options.seed, self._searches])
+            standing = with_stand_ins(real, reading.vote, self._sample.vocabulary, lacking, generator)
+        extender = self._extender(standing.values, _THRIFT_AMONG_SITES if question.class_shares else 1)
+        found = Search(reading.vote, standing, extender, self._options.max_conditions).shortlist()
+        firing = self._conditions.firing([places for _, places in found], self._options.conjunction)(standing.values)
+        kept = np.flatnonzero(cohorts(firing[:, : len(real)]) >= self._cohort)
+        if len(kept) > question.proposals:
+            kept = kept[
+                self._best([found[at] for at in kept], firing[kept], reading.vote, standing, question.proposals)
+            ]
+        return [(found[at], firing[at, : len(real)]) for at in kept.tolist()]
+
+    def _extender(self, values: Floats, thrift: float) -> Extender:
+        """A small site searches the same rows every time."""
+        if values is not self._sample.values:
+            return Extender(self._steps, values, self._options.conjunction, thrift)
+        if thrift not in self._extenders:
+            self._extenders[thrift] = Extender(self._steps, values, self._options.conjunction, thrift)
+        return self._extenders[thrift]
+
+    def _best(self, found: list[Candidate], firing: Floats, vote: Vote, standing: Standing, most: int) -> list[int]:
+        """The places of those that gain most here after a full refit, each judged beside the ones before it."""
+        both = replace(
+            standing,
+            consequents=np.append(standing.consequents, [consequent for consequent, _ in found]),
+            firing=np.vstack([standing.firing, firing]),
+        )
+        ridges = self._conditions.ridges_of(vote.classes, [*vote.survey.rules, *found])
+        quadratic = Quadratic(both.slopes(), both.curvature(), np.zeros(len(vote.weights)), ridges, vote.classes)
+        prices = np.array([self._conditions.price(places) for _, places in found])
+        best: list[int] = []
+        for _ in range(most):
+            net = quadratic.worth()[len(vote.weights) :] - prices
+            net[best] = -np.inf
+            if not net.max() > _HOPELESS:
+                break
+            best.append(int(net.argmax()))
+            quadratic.toggle(len(vote.weights) + best[-1])
+        return best

@@ -23,7 +23,7 @@ from rulemesh.fuzzy.rules import Condition, Rule
 from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.fuzzy.wording import counted
 from rulemesh.guard.summary import request_words
-from rulemesh.learners.consensus.conditions import list_conditions
+from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.web.dashboard.rules import ShownRule, Wording, model_rules
 from rulemesh.web.server import as_json
 
@@ -62,7 +62,7 @@ class _Context:
 
         One that points at nothing is left out.
         """
-        conditions = listed or list_conditions(self._vocabulary)
+        conditions = listed or ConditionList(self._vocabulary)
         return [
             self._wording.rule([conditions[at] for at in places], self._classes[label], weight)
             for (label, places), weight in zip_longest(candidates, weights)
