@@ -1,9 +1,9 @@
 """Work off the event loop, which must stay free to show that the agent is alive."""
 
 import asyncio
+from _thread import start_new_thread
 from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Thread
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -23,5 +23,5 @@ async def off_loop(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
         except Exception as error:
             outcome.set_exception(error)
 
-    Thread(target=run, daemon=True).start()
+    start_new_thread(run, ())  # a daemon; `Thread.start` would block the loop until the thread had begun
     return await asyncio.wrap_future(outcome)
