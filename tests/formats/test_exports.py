@@ -69,6 +69,14 @@ def test_text_reads_back_as_the_same_model(model):
     assert all(line.isprintable() for line in text.split("\n"))
 
 
+@pytest.mark.parametrize("threshold", ["", "THRESHOLD ill: 0.5"])
+def test_sums_that_differ_only_by_rounding_go_to_the_first_class(threshold):
+    rules = "DEFAULT ill: 3.3\nDEFAULT well: 1.1\nIF pain is dull THEN well, weight 2.2\n"
+    model = from_text(FEVER[: FEVER.index("DEFAULT")] + rules + threshold)
+    assert Predictor(model).decide_encoded(np.zeros((1, 1))).classes[0] == 0
+    assert run_python(model)["predict"]({"pain": "dull"}) == "ill"
+
+
 def test_python_needs_only_the_standard_library():
     tree = ast.parse(to_python(hostile_model("weighted")))
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
