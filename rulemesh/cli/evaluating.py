@@ -9,7 +9,7 @@ import click
 
 from rulemesh.cli.learning import chosen_task
 from rulemesh.cli.local_sites import read_sites, show_notes
-from rulemesh.cli.model_options import chosen_model
+from rulemesh.cli.model_options import chosen_model, threshold_of
 from rulemesh.cli.progress import show_progress
 from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.task import Task
@@ -64,16 +64,6 @@ def of_learning(
         task = task.model_copy(update={"threshold": threshold_of(threshold)})
     with show_progress() as show, _sites(files, task, config, show) as sites:
         return Trial(task, sites, method, folds, alone, positive, show).carry_out()
-
-
-def threshold_of(text: str) -> tuple[str, float]:
-    label, _, least = text.rpartition("=")
-    try:
-        if label and 0 < float(least) < 1:
-            return label, float(least)
-    except ValueError:
-        pass
-    raise InputError("--threshold takes a class and a probability between 0 and 1, such as 'disease=0.3'.")
 
 
 def write_report(evaluation: Evaluation, positive: str | None, path: Path) -> None:

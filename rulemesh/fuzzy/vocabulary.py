@@ -15,6 +15,8 @@ from rulemesh.fuzzy.terms import NumberTerm
 OTHER = -1
 """The code of a category that is not among the named ones."""
 MISSING = -2
+_LARGEST = 1e30
+"""Beyond every breakpoint, and within single precision."""
 
 
 def round_to(value: float, resolution: float) -> float:
@@ -109,5 +111,7 @@ class Vocabulary(Frozen):
         values = np.empty((len(self.variables), len(next(iter(columns.values()), ()))), dtype)
         for row, variable in zip(values, self.variables, strict=True):
             column = columns.get(column_key(variable.name))
-            row[:] = np.nan if column is None else variable.encode(column)
+            np.clip(
+                np.nan if column is None else variable.encode(column), -_LARGEST, _LARGEST, out=row, casting="unsafe"
+            )
         return values

@@ -22,7 +22,9 @@ def cleared(rule_set: RuleSet, sample: Sample, limits: Limits) -> RuleSet:
     """The rules that may leave, respelled in the task's vocabulary. The others are dropped without a trace."""
     worded = rule_set.model_copy(update={"rules": tuple(_in_vocabulary(rule_set, sample, limits))})
     vocabulary = sample.vocabulary.only(worded.variables())
-    sizes = cohorts(Firing(vocabulary, worded)(vocabulary.encode(sample.columns)))
+    consequents = np.array([sample.classes.index(rule.consequent) for rule in worded.rules])[:, None]
+    # Only rows of a rule's own class count: a rule for a class with one row here would describe that person.
+    sizes = cohorts(Firing(vocabulary, worded)(vocabulary.encode(sample.columns)) * (consequents == sample.labels))
     rules = tuple(rule for rule, size in zip(worded.rules, sizes, strict=True) if size >= limits.cohort)
     classes = {label_key(label): label for label in sample.classes}
     defaults = {

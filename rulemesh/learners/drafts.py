@@ -104,7 +104,7 @@ class SumsDraft:
     tallies: Sequence[Tally]
     """Their figures travel end to end, in this order."""
     proposals: Sequence[tuple[Candidate, Floats]] = ()
-    """Each with its firing on the site's rows."""
+    """Each with its firing on the site's rows of the rule's own class, which must make a cohort."""
     held_out: bool = False
     """Whether the sums run over the held-out rows."""
 

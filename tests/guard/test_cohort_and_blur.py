@@ -126,6 +126,13 @@ def test_a_built_rule_set_leaves_in_round_numbers_and_without_rare_names():
     assert not any(trace in published.model_dump_json() for trace in ("phantom", "123", "987"))
 
 
+@pytest.mark.parametrize(("ill", "offered"), [(4, 0), (5, 1)])
+def test_an_offered_rule_needs_a_cohort_of_its_own_class(ill, offered):
+    frame = clinic().sort_values("temperature").assign(outcome=["well"] * (200 - ill) + ["ill"] * ill)
+    sitting = Sitting(gate(frame=frame), asked=task(options=Options(learner="evolutive")))
+    assert len(sitting.release(OfferDraft(RuleSet(rules=(fever(),))), Mine())[0].rule_set.rules) == offered
+
+
 def test_a_site_of_four_rows_takes_no_part():
     with pytest.raises(Refusal, match="policy: cohort"):
         gate(frame=clinic(4)).bid(task())

@@ -11,17 +11,21 @@ from rulemesh.fuzzy.names import column_key
 from rulemesh.learners.drafts import Counts, SumsDraft
 from rulemesh.learners.rows import Sample
 
+_MOST_ROWS = 50_000
+"""A larger site counts this many evenly spread rows, and each stands for several."""
+
 
 class CountingSite:
     def __init__(self, sample: Sample, limits: Limits) -> None:
         self._sample, self._cohort = sample, limits.cohort
+        self._stride = len(sample) // _MOST_ROWS + 1
         self._ordered: dict[str, Floats] = {}
 
     def answer(self, question: Count) -> SumsDraft:
         counts, ranks = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
         for name, edges in question.edges.items():
             starts = np.searchsorted(self._values(name), edges)
-            counts.append(_gathered(np.diff(starts), self._cohort))
+            counts.append(_gathered(np.diff(starts), self._cohort) * self._stride)
             ranks.append(starts[:-1] + self._offset(name) * (len(self._sample) + 1))
         return SumsDraft([Counts("count", np.concatenate(counts), np.concatenate(ranks))])
 
@@ -32,7 +36,7 @@ class CountingSite:
     def _values(self, name: str) -> Floats:
         if name not in self._ordered:
             column = self._sample.columns.get(column_key(name))
-            self._ordered[name] = np.sort(column.values) if isinstance(column, Numbers) else np.empty(0)
+            self._ordered[name] = np.sort(column.values[:: self._stride] if isinstance(column, Numbers) else [])
         return self._ordered[name]
 
 
@@ -40,6 +44,6 @@ def _gathered(counts: Ints, cohort: int) -> Ints:
     """Rows of a stretch too thin to show are counted in the nearest stretch that holds a cohort of its own."""
     shown = np.flatnonzero(counts >= cohort)
     if cohort == 1 or not len(shown):
-        return counts
+        return counts * (counts >= cohort)
     nearest = shown[np.searchsorted((shown[:-1] + shown[1:]) / 2, np.arange(len(counts)))]
     return np.bincount(nearest, counts, len(counts)).astype(np.intp)

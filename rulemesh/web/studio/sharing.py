@@ -147,4 +147,4 @@ def _why_dropped(rule: Rule, policy: Policy) -> str:
         return f"It has more than {policy.max_conditions} conditions."
     if kept := [condition.variable for condition in rule.conditions if not policy.shares(condition.variable)]:
         return f"This site does not share the column {kept[0]}."
-    return f"It, or a name in it, rests on fewer than {policy.cohort} of this site's rows."
+    return f"It, or a name in it, rests on fewer than {policy.cohort} of this site's rows of its class."
