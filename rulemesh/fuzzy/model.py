@@ -38,6 +38,8 @@ class Provenance(Frozen):
     lost: dict[Name, str] = Field(default_factory=dict)
     """Those that refused or dropped out, with the reason."""
     rounds: int = 0
+    measurements: tuple[Name, ...] = ()
+    """Variables that count as missing at a site where they are one constant, in scoring as they did in learning."""
     notes: tuple[str, ...] = ()
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from rulemesh.errors import TableError
-from rulemesh.fuzzy.columns import Column
+from rulemesh.fuzzy.columns import MOST_COLUMNS, Column
 from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.tables import screening
@@ -15,8 +15,6 @@ from rulemesh.tables.cells import LONGEST_NAME, Cells, ColumnReader, Origin, Spe
 from rulemesh.tables.settings import EVERY_COLUMN, TableSettings
 from rulemesh.tables.spelling import is_number, tidy
 from rulemesh.tables.table import Table
-
-MOST_COLUMNS = 1000
 
 T = TypeVar("T")
 Fetch = Callable[[int], Cells | str]

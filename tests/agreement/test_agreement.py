@@ -126,6 +126,17 @@ def test_a_finding_names_the_site_and_the_column(change, column, problem):
     assert problem in said
 
 
+def test_an_unmeasured_column_counts_as_missing_when_the_model_is_scored_too():
+    frames = clinics()
+    model = federated(Task(target="outcome"), tables(frames)).model
+
+    def evidence(temperature):
+        sites = tables(frames | {"south": frames["south"].assign(temperature=temperature)})
+        return federated(Task(target="outcome", purpose="evaluate", model=model), sites).evidence
+
+    assert evidence(99.0) == evidence(np.nan) != evidence(frames["south"].temperature)
+
+
 def test_one_class_is_not_enough():
     with pytest.raises(TaskError, match="only one class, 'ill'"):
         agreed({site: frame.assign(outcome="ill") for site, frame in clinics().items()})
