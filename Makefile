@@ -18,6 +18,11 @@ lint: .venv/dev
 	npm install --silent --no-audit --no-fund
 	npm run --silent lint
 
+constraints: | $(BIN)/python
+	rm -rf .venv/pins && $(PYTHON) -m venv .venv/pins && .venv/pins/bin/pip install --quiet -e '.[dev]'
+	{ head -n 1 constraints.txt; .venv/pins/bin/pip freeze --exclude-editable; } > .venv/pins/constraints.txt
+	mv .venv/pins/constraints.txt constraints.txt && rm -rf .venv/pins
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
