@@ -98,9 +98,7 @@ def test_an_explanation_names_each_sites_winning_rule():
 def test_merged_is_one_small_vote_among_the_sites_own_rules():
     merged, committee = usual("merged"), usual()
     assert (merged.combine, merged.members[0].rule_set.inference, merged.provenance.lost) == (None, "vote", {})
-    assert {(r.conditions, r.consequent) for r in merged.rules} <= {
-        (r.conditions, r.consequent) for r in committee.rules
-    }
+    assert {rule.conditions for rule in merged.rules} <= {rule.conditions for rule in committee.rules}
     assert len(merged.rules) <= len(committee.rules) / 2
     assert accuracy(merged, UNSEEN) > 0.85
     assert len(federate(combine="merged", max_rules=2).rules) <= 2

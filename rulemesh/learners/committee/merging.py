@@ -15,7 +15,9 @@ from rulemesh.learners.consensus.ballot import Ballot
 from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
-_LARGEST_BATCH = 15
+_LARGEST_BATCH = 40
+_ALWAYS_ROOM_FOR = 6
+"""Rules. Beyond these, the merged rule set has at most half as many as the sites offered."""
 _SWEEPS = 4
 _REFITS = 2
 
@@ -23,6 +25,8 @@ _REFITS = 2
 def merge(members: Sequence[Member], options: Options, federation: Federation, agreement: Agreement) -> Plan[RuleSet]:
     conditions, pool = _pool(members, agreement.classes, options.max_conditions)
     merger = _Merger(conditions, agreement, options, federation)
+    offered = sum(len(member.rule_set.rules) for member in members)
+    merger.ballot.most_rules = options.max_rules or min(merger.ballot.most_rules, max(offered // 2, _ALWAYS_ROOM_FOR))
     size = min(_LARGEST_BATCH, len(pool) // 2 + 1)  # never all at once, since a lost site takes a batch with it
     yield from merger.ask()
     for _ in range(_SWEEPS):
@@ -62,7 +66,8 @@ class _Merger:
     def affordable(self, rules: Sequence[Candidate]) -> list[Candidate]:
         """Those that may be scored now, keeping enough allowance to settle the weights afterwards."""
         room = self._federation.allowance_left(self._classes) - (1 + _REFITS) * self.ballot.refit_cost
-        return [rule for rule in rules if rule not in self.ballot.rules and rule not in self._barred][: max(room, 0)]
+        closed = {places for _, places in (*self.ballot.rules, *self._barred)}  # the ballot may turn a rule's class
+        return [rule for rule in rules if rule[1] not in closed][: max(room, 0)]
 
     def ask(self, candidates: Sequence[Candidate] = ()) -> Plan[float]:
         """What the candidates gained."""
