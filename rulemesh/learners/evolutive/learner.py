@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulemesh.contents.options import Options
-from rulemesh.contents.task import Limits
+from rulemesh.contents.task import WEIGHT_STEP, Limits
 from rulemesh.fuzzy.columns import Floats
 from rulemesh.fuzzy.model import Alternative
 from rulemesh.fuzzy.rules import Rule, RuleSet
@@ -54,7 +54,7 @@ def _affordable(sample: Sample, limits: Limits) -> int:
 
 
 def _rounded(certainty: Floats, limits: Limits) -> Floats:
-    step = 0.05 if limits.blur else 0.001
+    step = WEIGHT_STEP if limits.blur else 0.001
     rounded: Floats = (np.rint(certainty / step) * step).round(3)
     return rounded
 
