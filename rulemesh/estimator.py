@@ -30,7 +30,9 @@ from rulemesh.fuzzy.model import Alternative, Model
 from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.rules import Rule
 from rulemesh.fuzzy.wording import model_words
+from rulemesh.guard.policy import Policy
 from rulemesh.tables.arrays import Encoder, Labels, Rows, column_names, label_places, numbered_names, table_of
+from rulemesh.tables.remarks import class_remarks
 from rulemesh.tables.settings import TableSettings
 from rulemesh.tables.spelling import cell_text
 from rulemesh.tables.study import read_study
@@ -186,7 +188,7 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             if sites is None:
                 return simulation.pooled(task, table("X"))
-            return simulation.federated(task, {site: table(f"X at {site}", at) for site, at in _sites(sites, rows)})
+            return _federated(task, {site: table(f"X at {site}", at) for site, at in _sites(sites, rows)})
         except TaskError as error:
             raise InputError(str(error)) from None
 
@@ -261,6 +263,16 @@ def load(path: Path | str) -> FuzzyRuleClassifier:
     return fitted
 
 
+def _federated(task: Task, tables: dict[str, Table]) -> Result:
+    """Warns of the rows that the guard keeps from the model."""
+    remarks = list(class_remarks(tables.values(), task.target, Policy().cohort, task.study.classes))
+    result = simulation.federated(task, tables)
+    lost = result.model.provenance.lost if result.model else {}
+    for remark in (*remarks, *(f"Learnt without site {site}: {why}" for site, why in lost.items())):
+        warnings.warn(remark, stacklevel=4)
+    return result
+
+
 def _typed(classes: tuple[str, ...]) -> NDArray[Any]:
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in classes):
         return np.sort([int(label) for label in classes])
@@ -313,6 +325,8 @@ def _labels(y: Any, rows: Rows, names: list[str]) -> Labels:
 
 def _sites(sites: Any, rows: Rows) -> list[tuple[str, Ints]]:
     """Each site's name and rows."""
+    if isinstance(sites, str):
+        raise InputError(f"`sites` takes each row's site, not a column's name. Give sites=X.pop({sites!r}).")
     codes, labels = pd.factorize(column_or_1d(np.asarray(sites)))
     if len(codes) != len(rows) or (codes < 0).any() or not all(0 < len(str(label)) <= 300 for label in labels):
         raise InputError(f"`sites` must name a site for each of the {len(rows)} rows of X.")

@@ -1,16 +1,17 @@
 """What `rulemesh evaluate` does, wherever the rows are."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rulemesh.cli.learning import chosen_task
-from rulemesh.cli.local_sites import read_sites, show_notes
+from rulemesh.cli.local_sites import read_sites, show_remarks
 from rulemesh.cli.model_options import chosen_model, threshold_of
 from rulemesh.cli.progress import show_progress
+from rulemesh.contents.evaluation import Evidence
 from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError, RulemeshError
@@ -20,7 +21,6 @@ from rulemesh.fuzzy.files import write_whole
 from rulemesh.fuzzy.names import column_key, printable
 from rulemesh.learners.scoring.mediator import basis_at
 from rulemesh.learners.scoring.positive import positive_class
-from rulemesh.simulation import local_gates
 
 if TYPE_CHECKING:
     from rulemesh.deploy.client import Client
@@ -39,8 +39,7 @@ def of_model(name: str, files: Sequence[Path], positive: str | None, **given: An
         evidence = exact_evidence(model, next(iter(tables.values())), basis_at(model, list(tables)))
     elif tables:
         notes = tuple(note for table in tables.values() for note in labelled_rows(model, table).notes)
-        evidence = evidence_at(local_sites(tables), model, task)
-        evidence = evidence.model_copy(update={"notes": evidence.notes + notes})
+        evidence = _noted(evidence_at(local_sites(tables), model, task), notes)
     else:
         with show_progress() as show, _standing(given["config"], show) as sites:
             evidence = evidence_at(sites, model, task)
@@ -62,8 +61,11 @@ def of_learning(
     task = chosen_task(**{name: value for name, value in given.items() if name not in ("new_rows", "allow_absent")})
     if threshold:
         task = task.model_copy(update={"threshold": threshold_of(threshold)})
-    with show_progress() as show, _sites(files, task, config, show) as sites:
-        return Trial(task, sites, method, folds, alone, positive, show).carry_out()
+    tables = read_sites(files, task) if files else {}
+    remarks = show_remarks(tables, task, guarded=len(tables) > 1)
+    with show_progress() as show, nullcontext(local_sites(tables)) if tables else _standing(config, show) as sites:
+        evaluation = Trial(task, sites, method, folds, alone, positive, show).carry_out()
+    return evaluation.model_copy(update={"evidence": _noted(evaluation.evidence, remarks)})
 
 
 def write_report(evaluation: Evaluation, positive: str | None, path: Path) -> None:
@@ -73,14 +75,8 @@ def write_report(evaluation: Evaluation, positive: str | None, path: Path) -> No
     click.echo(f"Wrote the report to {printable(str(path))}.", err=True)
 
 
-def _sites(
-    files: Sequence[Path], task: Task, config: Path, show: Callable[[Progress], None]
-) -> AbstractContextManager[Sites]:
-    if not files:
-        return _standing(config, show)
-    tables = read_sites(files, task)
-    show_notes(local_gates(tables, task.options.seed), task.target)
-    return nullcontext(local_sites(tables))
+def _noted(evidence: Evidence, notes: tuple[str, ...]) -> Evidence:
+    return evidence.model_copy(update={"notes": evidence.notes + notes})
 
 
 @contextmanager

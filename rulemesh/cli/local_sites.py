@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rulemesh.cli.progress import warn
@@ -9,8 +11,9 @@ from rulemesh.contents.base import MOST_SITES
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.names import column_key, printable
-from rulemesh.guard.gate import Gate
+from rulemesh.guard.policy import Policy
 from rulemesh.tables.reading import read_table
+from rulemesh.tables.remarks import class_remarks, site_remarks
 from rulemesh.tables.table import Table
 
 
@@ -40,18 +43,25 @@ def read_sites(files: Sequence[Path], task: Task) -> dict[str, Table]:
     """The tables of the sites that the task asks, each of which has its target."""
     paths = site_files(files)
     need_sites(task.sites or (), paths)
-
-    def needed(column: str) -> bool:
-        return task.study.uses(column) or column_key(column) == column_key(task.target)
-
+    needed = partial(_needs, task)
     tables = {site: read_table(path, needed=needed) for site, path in paths.items() if site in (task.sites or paths)}
     for table in tables.values():
         table.column(task.target)
     return tables
 
 
-def show_notes(gates: Iterable[Gate], target: str) -> None:
-    """Whoever runs this is every site's operator."""
-    for gate in gates:
-        for note in gate.notes(target):
-            warn(f"{gate.site}: {note}")
+def show_remarks(tables: Mapping[str, Table], task: Task, guarded: bool = True) -> tuple[str, ...]:
+    """Whoever runs this is every site's operator. Returns the remarks on classes, which bear on any figure."""
+    cohort = Policy().cohort if guarded else 1
+    on_classes = tuple(class_remarks(tables.values(), task.target, cohort, task.study.classes))
+    for site, table in tables.items():
+        used = {key: column for key, column in table.columns.items() if _needs(task, column.name)}
+        for remark in site_remarks(replace(table, columns=used), task.target, cohort):
+            warn(f"{site}: {remark}")
+    for remark in on_classes:
+        warn(remark)
+    return on_classes
+
+
+def _needs(task: Task, column: str) -> bool:
+    return task.study.uses(column) or column_key(column) == column_key(task.target)

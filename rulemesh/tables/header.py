@@ -53,7 +53,10 @@ class Header:
                 raise TableError(f"{source}: the name of column {place + 1} has more than {LONGEST_NAME} characters.")
             if name and (first := self._places.setdefault(column_key(name), place)) != place:
                 fix = "Is the header row missing?" if any(map(is_number, self.names)) else "Rename one of them."
-                raise TableError(f"{source}: columns {first + 1} and {place + 1} are both called {name!r}. {fix}")
+                other = "" if self.names[first] == name else f" or {self.names[first]!r}, which counts as the same"
+                raise TableError(
+                    f"{source}: columns {first + 1} and {place + 1} are both called {name!r}{other}. {fix}"
+                )
 
     def table(self, fetch: Fetch, origin: Origin, screened: bool = True, needed: Needed = every_column) -> Table:
         """Every column that can be learnt from."""

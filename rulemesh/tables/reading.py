@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,7 @@ class TableStream:
             cells = list(pool.map(convert, range(len(chunks))))
         table = self.header.table(cells.__getitem__, origin, needed=needed)
         pa.default_memory_pool().release_unused()
-        return table
+        return replace(table, remarks=self._source.remarks)
 
     def batches(self, vocabulary: Vocabulary) -> Iterator[tuple[Batch, dict[str, Column]]]:
         """Each batch as it is written, with the columns that the vocabulary needs. An absent one is all missing."""

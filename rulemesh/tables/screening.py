@@ -11,6 +11,7 @@ IDENTIFIER = "looks like an identifier"
 PERSONAL = "looks like a name or an address"
 DATE = "looks like a date"
 FREE_TEXT = "has so many different values that it looks like an identifier or free text"
+REMARKS = "looks like free text"
 NAMELESS = "has no name in the header"
 COMPOUND = "holds lists, bytes or the like"
 
@@ -18,14 +19,20 @@ _FEW = 10
 _MOST_LABELS = 1000
 _GLANCE = 2000
 
-_PERSON = "patient|pat|subject|participant|person|customer|client|member|employee|user|student|account|record|case"
+_PERSON = (
+    "patient|pat|subject|subj|participant|respondent|individual|person|customer|client|member|employee|user|student"
+    "|account|record|case"
+)
+_REMARKS = re.compile(r"(.* )?(comments?|remarks?|notes|free ?text)")
 _ALWAYS_PERSONAL = re.compile(rf"(first|last|given|family|middle|maiden|full|sur|fore|vor|nach|{_PERSON}) ?name")
 _PERSONAL = re.compile(r"(name|nom|nombre|nome|naam|initials)|(.* )?(e ?mail|address|street)")
 _IDENTIFYING = re.compile(
     r"id .*|(.* )?(id|identifier|uu?id|guid|mrn|ssn|iban|passport|(tele)?phone|zip|(zip|post|postal) ?code)"
-    rf"( (no|nr|number))?|({_PERSON}|row|nhs|serial|card|social security|insurance|policy) ?(id|no|nr|num|number|code)"
+    rf"( (no|nr|num|number))?|{_PERSON}|(p|pt|usubj)?id(no|nr|num)?|seqn"
+    rf"|({_PERSON}|sample|specimen|encounter|row|nhs|serial|card|social security|insurance|policy)"
+    r" ?(id|no|nr|num|number|code)"
 )
-_NUMBERING = re.compile(rf"(.* )?(no|nr|number|code|key|ref)|.*nummer|index|row|unnamed 0|{_PERSON}")
+_NUMBERING = re.compile(r"(.* )?(no|nr|number|code|key|ref)|.*nummer|index|row|unnamed 0")
 _MEASURED = re.compile(r"x\d*|(.* )?(age|dose|weight|height|score|value|level|amount|price|count|time|days?|years?)")
 _DATED = re.compile(
     r"date( .*)?|.* date|(.* )?(dob|yob|born|birth ?(date|day|year)|year of birth|timestamp|fecha)( .*)?|.*datum"
@@ -54,9 +61,10 @@ def screen_labels(name: str, labels: Sequence[str], filled: int) -> str | None:
         return PERSONAL
     if sum(bool(_EMAIL.fullmatch(label)) for label in glance) > len(glance) / 2:
         return PERSONAL
-    if varied and (_IDENTIFYING.fullmatch(words) or re.fullmatch(_PERSON, words)):
+    if varied and _IDENTIFYING.fullmatch(words):
         return IDENTIFIER
-    return None
+    sentences = varied or any(label.count(" ") > 1 for label in glance)
+    return REMARKS if sentences and _REMARKS.fullmatch(words) else None
 
 
 def too_varied(labels: int, filled: int) -> bool:
@@ -97,4 +105,7 @@ def _are_issued(values: Floats) -> bool:
     low, high = float(values.min()), float(values.max())
     crowded = len(values) ** 2 / (2 * (high - low + 1)) >= 10
     long = low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}") and np.mean(values % 10 == 0) < 0.5
-    return bool(crowded or long) and len(np.unique(values)) == len(values)
+    ordered = np.unique(values)
+    # Numbers that were issued in blocks are crowded only there. Chance gives one tie for ten pairs within 5.
+    near = (np.searchsorted(ordered, ordered + 5, "right") - np.arange(1, len(ordered) + 1)).sum()
+    return bool(crowded or long or near >= 100) and len(ordered) == len(values)

@@ -18,6 +18,8 @@ class Table:
     """Columns that are never learnt from, each with a reason that quotes no value, such as "looks like a date"."""
     real_constants: frozenset[str] = frozenset()
     """Keys of the columns whose single value the owner declares to be real."""
+    remarks: tuple[str, ...] = ()
+    """On how it was read, for its owner alone."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

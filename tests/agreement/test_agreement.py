@@ -97,7 +97,7 @@ def test_declared_terms_are_kept():
 
 def test_a_study_can_exclude_a_column_and_a_misspelt_one_stops_the_task():
     assert "age" not in agreed(clinics(), study=Study(exclude=("Age",))).vocabulary.by_name()
-    with pytest.raises(TaskError, match="agee is named in the study, but no site shares it"):
+    with pytest.raises(TaskError, match="agee is named in the task, but no site shares it"):
         agreed(clinics(), study=Study(exclude=("agee",)))
 
 
@@ -116,6 +116,8 @@ def test_sites_that_agree_have_no_findings():
         (lambda f: f.drop(columns="age"), "age", "is absent"),
         (lambda f: f.replace({"yes": "oui", "no": "non"}), "smoker", "no category in common"),
         (lambda f: f.replace({"ill": "malade", "well": "sain"}), "outcome", "no class in common"),
+        (lambda f: f.replace({"ill": "illness"}), "outcome", "'illness' where other sites have 'ill'"),
+        (lambda f: f.replace({"sharp": "shaarp"}), "pain", "'shaarp' where other sites have 'sharp'"),
         (lambda f: f.assign(age=np.where(f.age > 50, "old", "young")), "age", "holds text"),
     ],
 )
@@ -124,6 +126,27 @@ def test_a_finding_names_the_site_and_the_column(change, column, problem):
     [(sites, named, said)] = findings(frames | {"south": change(frames["south"])})
     assert (sites, named) == (("south",), column)
     assert problem in said
+
+
+@pytest.mark.parametrize(
+    ("usual", "own"), [("type 1", "type 12"), ("stage II", "stage III"), ("typical", "atypical"), ("AB", "AB+")]
+)
+def test_names_that_differ_in_a_grade_or_a_denial_are_no_slip(usual, own):
+    frames = {site: frame.replace({"sharp": own if site == "south" else usual}) for site, frame in clinics().items()}
+    assert findings(frames) == []
+
+
+def test_a_column_that_only_some_sites_leave_out_is_said_to_be_learnt_from():
+    frames = with_column(lambda rng, n: rng.integers(0, 200, n))
+    frames["south"] = frames["south"].rename(columns={"x": "ref"}).assign(ref=np.arange(200))
+    frames["north"] = frames["north"].rename(columns={"x": "ref"})
+    assert (("south",), "ref", "looks like an identifier, and is left out there") in findings(frames)
+
+
+def test_a_flag_at_small_sites_has_no_anchor_beyond_its_values():
+    frames = {site: frame[:60].assign(x=(np.arange(60) < 7).astype(int)) for site, frame in clinics().items()}
+    frames["south"].loc[:, "x"] = 0
+    assert agreed(frames).vocabulary.by_name()["x"].anchors == (0, 1)
 
 
 def test_an_unmeasured_column_counts_as_missing_when_the_model_is_scored_too():

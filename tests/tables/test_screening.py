@@ -21,6 +21,11 @@ POINTING = {
     "Name": [f"Ash {n // 10}" for n in range(ROWS)],
     "contact": [f"p{n % 5}@example.org" for n in range(ROWS)],
     "remarks": ["word " * 80] + [None] * (ROWS - 1),
+    "Comments": RNG.choice(["Not enough blood drawn.", "Seen again in May."], ROWS),
+    "pidnum": RNG.integers(10**4, 10**6, ROWS),
+    "Sample Number": RNG.integers(1, 90, ROWS),
+    "individual": np.arange(ROWS) // 4,
+    "in_blocks": RNG.permutation(ROWS) + np.arange(ROWS) % 2 * 10**6,
     "typed": DAYS,
     "iso": DAYS.dt.strftime("%Y-%m-%d %H:%M"),
     "dotted": DAYS.dt.strftime("%d.%m.%Y"),
@@ -44,6 +49,9 @@ HONEST = {
     "phone": RNG.choice(["yes", "no"], ROWS),
     "age_band": RNG.choice(["10-19", "20-29", "30-39"], ROWS),
     "month": RNG.choice(["jan", "may", "dec"], ROWS),
+    "has_notes": RNG.choice(["yes", "no"], ROWS),
+    "case": RNG.integers(0, 2, ROWS),
+    "lipid": RNG.integers(100, 300, ROWS),
     "letter": [chr(65 + n % 26) for n in range(ROWS)],
 }
 

@@ -43,11 +43,12 @@ def command(
 
 
 def _of_files(files: tuple[Path, ...], task: "Task") -> "Result":
-    from rulemesh.cli.local_sites import read_sites, show_notes
+    from rulemesh.cli.local_sites import read_sites, show_remarks
     from rulemesh.simulation import local_gates, simulate
 
-    gates = local_gates(read_sites(files, task), task.options.seed)
-    show_notes(gates, task.target)
+    tables = read_sites(files, task)
+    show_remarks(tables, task)
+    gates = local_gates(tables, task.options.seed)
     for gate in gates:
         try:
             gate.bid(task)

@@ -62,7 +62,7 @@ def command(
     agents talk through an XMPP server that lives only as long as this command.
     """
     click.get_current_context().with_resource(_as_a_short_process())
-    from rulemesh.cli.local_sites import need_sites, read_sites, show_notes
+    from rulemesh.cli.local_sites import need_sites, read_sites, show_remarks
     from rulemesh.guard.policy import Policy
     from rulemesh.simulation import local_gates
 
@@ -75,7 +75,7 @@ def command(
         replace(gate, policy=Policy(rules_only=True)) if gate.site in (rules_only or ()) else gate
         for gate in local_gates(tables, task.options.seed)
     ]
-    show_notes(gates, task.target)
+    show_remarks(tables, task)
     result = _learn(task, gates, own_ways)
     if result.model:
         save(result.model, out)

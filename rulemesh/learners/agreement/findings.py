@@ -1,24 +1,34 @@
 """Where the sites' tables disagree in ways that would mislead a model, from their descriptions alone."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import combinations
 
 from rulemesh.contents.agreement import Finding
 from rulemesh.contents.answers import Description
-from rulemesh.fuzzy.names import label_key, number_text
+from rulemesh.fuzzy.names import column_key, label_key, number_text
 from rulemesh.learners.agreement.schema import SharedColumn
 
 _SPARSE = 0.2
 """A column that is filled in no more than this share of a site's rows is as good as empty there."""
+_FEW_NAMES = 12
+"""Among more names than these, some are alike by chance."""
+_GRADES = re.compile(r"\d+|[+<>≤≥-]+$|^[<>≤≥]|\b[ivx]+\b|\b(?:no|non|not)\b|^(?:un|in|a)(?=...)")
 
 
-def left_out(descriptions: Mapping[str, Description]) -> Iterator[Finding]:
+def left_out(descriptions: Mapping[str, Description], shared: Container[str]) -> Iterator[Finding]:
     sites = defaultdict(list)
     for site, description in descriptions.items():
         for column_and_reason in description.left_out.items():
             sites[column_and_reason].append(site)
     for (column, reason), where in sorted(sites.items()):
-        yield Finding(sites=tuple(where), column=column, problem=f"{reason}, and is left out")
+        if column_key(column) in shared:
+            fix = "The other sites learn from it. To prevent that, exclude it from the task."
+            yield Finding(sites=tuple(where), column=column, problem=f"{reason}, and is left out there", fix=fix)
+        else:
+            yield Finding(sites=tuple(where), column=column, problem=f"{reason}, and is left out")
 
 
 def mixed_kinds(column: SharedColumn) -> Finding | None:
@@ -68,10 +78,36 @@ def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
             "If it is in another unit there, convert it.",
         )
     yield from finding(
-        _own_categories(column),
+        apart := _own_categories(column),
         "has no category in common with the other sites",
         "If it is coded differently there, map its categories in that site's settings.",
     )
+    if column.has_text and not apart:
+        yield from respelt(column.name, {site: own.categories for site, own in column.at.items()})
+
+
+def respelt(column: str, named: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """Two names that look like one, where no site uses both."""
+    sites, spelling = defaultdict(list), dict[str, str]()
+    for site, labels in named.items():
+        for label in labels:
+            sites[spelling.setdefault(label_key(label), label)].append(site)
+    for pair in combinations(sorted(sites), 2) if len(sites) <= _FEW_NAMES else ():
+        odd, usual = sorted(pair, key=lambda label: len(sites[label]))
+        if not {*sites[odd]} & {*sites[usual]} and _alike(*sorted(map(label_key, pair), key=len)):
+            yield Finding(
+                sites=tuple(sites[odd]),
+                column=column,
+                problem=f"has {odd!r} where other sites have {usual!r}",
+                fix="If they mean the same, map one to the other under `categories` in that site's settings.",
+            )
+
+
+def _alike(short: str, long: str) -> bool:
+    """An abbreviation or a slip, unlike "type 1" and "type 2", or "typical" and "atypical"."""
+    if _GRADES.findall(short) != _GRADES.findall(long):
+        return False
+    return long.startswith(short.rstrip(".") or short) or SequenceMatcher(None, short, long).ratio() > 0.85
 
 
 def _odd_zeros(column: SharedColumn) -> tuple[str, ...]:

@@ -51,7 +51,7 @@ def agree(task: Task, federation: Federation) -> Plan[tuple[Agreement, tuple[Fin
 def _compared(
     task: Task, descriptions: Mapping[str, Description], columns: Mapping[str, SharedColumn]
 ) -> tuple[Finding, ...]:
-    findings = list(find.left_out(descriptions))
+    findings = list(find.left_out(descriptions, columns))
     explained = {column_key(finding.column) for finding in findings}
     faults = [*find.own_classes(task.target, descriptions), *filter(None, map(find.mixed_kinds, columns.values()))]
     study = task.study
@@ -60,10 +60,12 @@ def _compared(
     ):
         if column_key(name) not in {*columns, *explained, column_key(task.target)}:
             faults.append(
-                Finding(column=name, problem="is named in the study, but no site shares it", fix="Check its spelling.")
+                Finding(column=name, problem="is named in the task, but no site shares it", fix="Check its spelling.")
             )
     if faults and task.purpose == "train":
         raise TaskError("\n".join(map(str, faults)))
+    if not any(fault.column == task.target for fault in faults):
+        findings += find.respelt(task.target, {site: own.classes for site, own in descriptions.items()})
     for key, column in columns.items():
         findings += find.compare(column, tuple(column.at if key in explained else descriptions))
     return (*faults, *findings)
@@ -104,11 +106,20 @@ def _anchored(
         for name, own_counts in zip(edges, np.split(counts, ends[:-1]), strict=True):
             spreads[name].learn(np.array(edges[name]), own_counts)
     return [
-        variable.model_copy(update={"anchors": spreads[variable.name].anchors()})
+        variable.model_copy(
+            update={"anchors": _on_codes(spreads[variable.name].anchors(), columns[column_key(variable.name)])}
+        )
         if variable.name in spreads
         else variable
         for variable in vocabulary.variables
     ]
+
+
+def _on_codes(anchors: tuple[float, ...], column: SharedColumn) -> tuple[float, ...]:
+    """Coarse counts may put an anchor at 3 in a column of 0 and 1. Each moves to the nearest value that occurs."""
+    codes = column.codes
+    moved = {min(codes, key=lambda code: abs(code - anchor)) for anchor in anchors} if codes else set()
+    return tuple(sorted(moved)) if len(moved) > 1 else anchors
 
 
 def _stretches(federation: Federation) -> int:

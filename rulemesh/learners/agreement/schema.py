@@ -1,5 +1,6 @@
 """One list of variables and classes from the sites' descriptions, matched by name."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
 
 MOST_CATEGORIES = 200
+_NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(e[+-]\d\d)?")
 
 
 def one_spelling(names: Iterable[str], key: Callable[[str], str] = label_key) -> tuple[str, ...]:
@@ -58,6 +60,12 @@ class SharedColumn:
         """No two of its values are common enough to show."""
         named = {label_key(category) for column in self.at.values() for category in column.categories}
         return not self.varied and len(named) == 1
+
+    @property
+    def codes(self) -> list[float]:
+        """The values that the sites name, if it is a column of few numbers at all of them."""
+        named = {label for column in self.filled.values() for label in column.categories}
+        return [] if self.varied else sorted(map(float, filter(_NUMBER.fullmatch, named)))
 
     def variable(self, declared: Variable | None) -> Variable:
         gaps = not self.everywhere or bool(self.unmeasured_at) or any(c.filled < 1 for c in self.at.values())

@@ -43,6 +43,7 @@ class Source:
     header: list[str]
     batches: Iterator[Batch]
     mark: Mark | None = "."
+    remarks: tuple[str, ...] = ()
 
 
 def header_place(rows: Sequence[Sequence[str]]) -> int | None:
@@ -57,9 +58,22 @@ def header_place(rows: Sequence[Sequence[str]]) -> int | None:
     for place in wide[1:10]:
         names = set(filled[place])
         below = {cell for cells in filled[place + 1 :] for cell in cells}
-        if len(names) > len(filled[wide[0]]) and below and not names & below and not any(map(is_number, names)):
+        fuller = len(names) > len(filled[wide[0]]) or (len(names) == widest == 2 and _heads_numbers(rows[place:]))
+        if fuller and below and not names & below and not any(map(is_number, names)):
             return place
     return wide[0] if wide else None
+
+
+def _heads_numbers(rows: Sequence[Sequence[str]]) -> bool:
+    """A line such as "Exported:,Monday" is as wide as a table of two columns, but no column of numbers follows it."""
+    columns = zip(*(map(tidy, row) for row in rows if len(row) > 1), strict=False)
+    return any(
+        name[:1].isalpha()
+        and name.lower() not in MISSING_WORDS
+        and any(map(is_number, cells))
+        and all(is_number(cell) or cell.lower() in MISSING_WORDS for cell in cells)
+        for name, *cells in columns
+    )
 
 
 def _heads_an_index(row: Sequence[str], width: int) -> bool:

@@ -31,6 +31,7 @@ _SEPARATORS = "\t;|,"
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252"
 """Old code pages cannot be told apart by the few words that a table has, so any other must be named."""
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}")
+_ACCENTED = re.compile(r"\b\w{0,30}[^\x00-\x7f\xa0]\w{0,30}")
 _FILLER = re.compile(r"[\s,;|\x00\x1a]*|```|#.*|\(\d+ rows?( affected)?\)")
 """Lines of another width that hold no data."""
 
@@ -65,12 +66,22 @@ def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
     layout = _Layout(encoding, separator, len(header), place + 1, lines[place])
     has_rows = any(rows[place + 1 :]) or len(rows) == HEAD_ROWS
     batches = without_filler(name, _batches(path, name, layout)) if has_rows else iter(())
-    return Source(name, header, batches, _mark(rows[place + 1 :], separator))
+    remarks = () if settings.encoding else _doubts(encoding, text)
+    return Source(name, header, batches, _mark(rows[place + 1 :], separator), remarks)
 
 
 def _encoding(head: bytes) -> str:
     found = chardet.detect(head, max_bytes=_BLOCK, include_encodings=_ENCODINGS.split())["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
+
+
+def _doubts(encoding: str, text: str) -> tuple[str, ...]:
+    """Only a reader of the language can tell whether the code page was right."""
+    words = dict.fromkeys(_ACCENTED.findall(text)) if encoding.endswith("1252") else {}
+    if not words:
+        return ()
+    shown = ", ".join(map(repr, islice(words, 3)))
+    return (f"The file was read as Windows-1252. If {shown} looks wrong, save it in UTF-8 or set `encoding`.",)
 
 
 def _head_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:

@@ -1,0 +1,82 @@
+"""What the holder of a table should know before it is learnt from. None of this is sent to another party."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from rulemesh.errors import InputError
+from rulemesh.fuzzy.columns import Categories, Numbers
+from rulemesh.fuzzy.names import label_key, number_text
+from rulemesh.fuzzy.wording import counted
+from rulemesh.tables.spelling import is_number
+from rulemesh.tables.table import Table
+
+_NINES = (9, 99, 999, 9999, 99999, 99.9, 999.9)
+_ENOUGH_TO_TELL = 20
+_MANY_CLASSES = 20
+_LISTED = 5
+
+
+def site_remarks(table: Table, target: str, cohort: int) -> list[str]:
+    """On one site's table, which holds only the columns that may be learnt from."""
+    classes = table.column(target).as_categories()
+    remarks = list(table.remarks)
+    if unlabelled := np.count_nonzero(~classes.known()):
+        remarks.append(f"Rows without a value for {classes.name} are left out: {unlabelled}.")
+    others = [column for column in table.columns.values() if column.name != classes.name]
+    worded = [classes, *(column for column in others if isinstance(column, Categories))]
+    rare = {column.name: sum(n < cohort for n in _sizes(column.take(classes.known())).values()) for column in worded}
+    if listed := ", ".join(f"{count} of {name}" for name, count in rare.items() if count):
+        remarks.append(f"Values in fewer than {cohort} rows count only if another site names them: {listed}.")
+    for column in others:
+        if isinstance(column, Numbers) and (code := _missing_code(column)) is not None:
+            remarks.append(
+                f"{column.name} is {number_text(code)} in {np.count_nonzero(column.values == code)} rows, far from its "
+                "other values. If that stands for 'not measured', list it under `missing` in the table's settings."
+            )
+    return remarks
+
+
+def class_remarks(tables: Collection[Table], target: str, cohort: int, declared: Sequence[str] = ()) -> Iterator[str]:
+    """On the classes that a model will lack, for whoever holds every table. Raises `InputError` if it would be most."""
+    rows, spelling, known = Counter[str](), dict[str, str](), set(map(label_key, declared))
+    for table in tables:
+        for label, size in _sizes(table.column(target).as_categories()).items():
+            rows[spelling.setdefault(key := label_key(label), label)] += size
+            if size >= cohort and not declared:
+                known.add(key)
+    lacking = [label for label, _ in rows.most_common() if label_key(label) not in known]
+    lost = sum(rows[label] for label in lacking)
+    if len(rows) > _MANY_CLASSES and not declared:
+        advice = "If it is a measurement, cut it into classes first."
+        if lost > rows.total() / 2:
+            raise InputError(
+                f"{target!r} has {len(rows)} different values, and most rows have one that is too rare to be a class. "
+                f"Is it the right target? {advice}"
+            )
+        if all(map(is_number, rows)):
+            yield f"{target} has {len(rows)} different numbers, and each is taken as a class. {advice}"
+    if lacking:
+        more = f" and {len(lacking) - _LISTED} more" * (len(lacking) > _LISTED)
+        why = "not among the study's classes" if declared else f"in fewer than {cohort} rows at every site"
+        fix = "" if declared else " To keep them, map such a class to another in the tables' settings."
+        names = ", ".join(map(repr, lacking[:_LISTED])) + more
+        yield f"The model leaves out {counted(lost, 'row')} whose {target} is {why}: {names}.{fix}"
+
+
+def _sizes(column: Categories) -> dict[str, int]:
+    counts = np.bincount(column.codes[column.known()])
+    return {column.labels[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+
+
+def _missing_code(column: Numbers) -> float | None:
+    """A recurring 999 beyond twice the reach of the other values, or a -9 where they are never negative."""
+    low, high = (float(extreme.reduce(column.values, initial=np.nan)) for extreme in (np.fmin, np.fmax))
+    for code in [low] * (-low in _NINES) + [high] * (high in _NINES):
+        rest = column.values[column.known() & (column.values != code)]
+        if len(rest) >= _ENOUGH_TO_TELL and np.count_nonzero(column.values == code) > 1:
+            gap = rest.min() - code if code < 0 else code - rest.max()
+            if gap > np.ptp(rest) > 0 or code < 0 <= rest.min():
+                return code
+    return None
