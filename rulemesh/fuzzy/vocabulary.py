@@ -31,15 +31,20 @@ def match_labels(column: Column, labels: tuple[str, ...]) -> Ints:
     return np.array([*(place.get(label_key(label), OTHER) for label in own.labels), MISSING])[own.codes]
 
 
-class NumberVariable(Frozen):
-    kind: Literal["number"] = "number"
+class _Variable(Frozen):
     name: Name
+    sometimes_missing: bool = False
+    patchy: bool = False
+    """Some site hardly fills it, so a rule on it says little about that site and can stand for the site's name."""
+
+
+class NumberVariable(_Variable):
+    kind: Literal["number"] = "number"
     unit: str = Field("", max_length=40)
     anchors: tuple[float, ...] = Field((), max_length=9)
     """Round numbers in ascending order, from the low end of the usual values to the high end."""
     terms: tuple[NumberTerm, ...] = Field((), max_length=60)
     """Terms that a person declared. Where there are any, learners use these and make none from the anchors."""
-    sometimes_missing: bool = False
 
     @model_validator(mode="after")
     def _ascends(self) -> Self:
@@ -73,11 +78,9 @@ class NumberVariable(Frozen):
         return np.full(len(column), np.nan)
 
 
-class CategoryVariable(Frozen):
+class CategoryVariable(_Variable):
     kind: Literal["category"] = "category"
-    name: Name
     categories: tuple[Name, ...] = Field((), max_length=1000)
-    sometimes_missing: bool = False
 
     @property
     def has_words(self) -> bool:

@@ -37,7 +37,8 @@ def to_text(model: Model) -> str:
 
 
 def _declaration(variable: Variable) -> Iterator[str]:
-    name, gaps = name_token(variable.name), ", sometimes missing" * variable.sometimes_missing
+    name = name_token(variable.name)
+    gaps = ", sometimes missing" * variable.sometimes_missing + ", patchy" * variable.patchy
     if isinstance(variable, CategoryVariable):
         yield f"CATEGORY {name}{gaps}: {', '.join(map(name_token, variable.categories))}".rstrip()
         return
@@ -163,13 +164,16 @@ class _Reader:
         anchors = [line.number()] if line.skip(", anchors") else []
         while anchors and line.at_number():
             anchors.append(line.number())
-        gaps = line.skip(", sometimes missing")
-        self._declare(NumberVariable(name=name, unit=unit, anchors=tuple(anchors), sometimes_missing=gaps))
+        gaps, patchy = line.skip(", sometimes missing"), line.skip(", patchy")
+        self._declare(
+            NumberVariable(name=name, unit=unit, anchors=tuple(anchors), sometimes_missing=gaps, patchy=patchy)
+        )
 
     def _category(self, line: Line) -> None:
-        name, gaps = line.name(), line.skip(", sometimes missing")
+        name, gaps, patchy = line.name(), line.skip(", sometimes missing"), line.skip(", patchy")
         line.take(":")
-        self._declare(CategoryVariable(name=name, categories=line.names() if line else (), sometimes_missing=gaps))
+        categories = line.names() if line else ()
+        self._declare(CategoryVariable(name=name, categories=categories, sometimes_missing=gaps, patchy=patchy))
 
     def _declare(self, variable: Variable) -> None:
         if self._variables.setdefault(column_key(variable.name), variable) is not variable:

@@ -11,8 +11,6 @@ from rulemesh.contents.answers import Description
 from rulemesh.fuzzy.names import column_key, label_key, number_text
 from rulemesh.learners.agreement.schema import SharedColumn
 
-_SPARSE = 0.2
-"""A column that is filled in no more than this share of a site's rows is as good as empty there."""
 _FEW_NAMES = 12
 """Among more names than these, some are alike by chance."""
 _GRADES = re.compile(r"\d+|[+<>≤≥-]+$|^[<>≤≥]|\b[ivx]+\b|\b(?:no|non|not)\b|^(?:un|in|a)(?=...)")
@@ -52,8 +50,7 @@ def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
         "is absent, and counts as missing there",
         "If it has another name there, rename it in that site's settings.",
     )
-    filling = [site for site, own in column.at.items() if own.filled > _SPARSE]
-    if filling:
+    if filling := column.well_filled:
         yield from finding(
             tuple(site for site in column.at if site not in filling),
             f"is empty or nearly so, and is filled only at {', '.join(filling)}",

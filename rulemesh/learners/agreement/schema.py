@@ -10,6 +10,8 @@ from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
 
 MOST_CATEGORIES = 200
+_SPARSE = 0.2
+"""A column that is filled in no more than this share of a site's rows is as good as empty there."""
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(e[+-]\d\d)?")
 
 
@@ -32,6 +34,10 @@ class SharedColumn:
     @property
     def filled(self) -> dict[str, ColumnDescription]:
         return {site: column for site, column in self.at.items() if column.filled}
+
+    @property
+    def well_filled(self) -> list[str]:
+        return [site for site, column in self.at.items() if column.filled > _SPARSE]
 
     @property
     def has_text(self) -> bool:
@@ -80,7 +86,8 @@ class SharedColumn:
             kept = set(sorted(votes, key=lambda key: (-votes[key], key))[:MOST_CATEGORIES])
             categories = one_spelling(name for name in named if label_key(name) in kept)
             declared = declared.model_copy(update={"categories": categories})
-        return declared.model_copy(update={"sometimes_missing": gaps})
+        lacking = not self.everywhere or bool(self.unmeasured_at) or len(self.well_filled) < len(self.at)
+        return declared.model_copy(update={"sometimes_missing": gaps, "patchy": lacking and bool(self.well_filled)})
 
 
 def shared_columns(descriptions: Mapping[str, Description]) -> dict[str, SharedColumn]:
