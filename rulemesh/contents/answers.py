@@ -34,6 +34,7 @@ class Sums(Content):
     figures: bytes = Field(repr=False)
     """Little-endian 64-bit fixed-point integers."""
     masked: bool
+    """Whether masks hide them among the figures of at least two other sites."""
     spent: int = Field(ge=0)
     """How much of the allowance on these rows the task has used. It follows from the questions alone."""
     proposals: tuple[Candidate, ...] = Field((), max_length=1000)

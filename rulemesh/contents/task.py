@@ -83,6 +83,9 @@ class Task(Content):
     def _has_its_model(self) -> Self:
         if (self.purpose == "evaluate") != (self.model is not None):
             raise ValueError("an evaluation needs a model, and no other task takes one")
+        # Either would make of a model that the sites know another one, which no operator has seen.
+        if self.model and (column_key(self.model.target) != column_key(self.target) or self.study != Study()):
+            raise ValueError("an evaluation takes its target and columns from its model, and has no study")
         return self
 
 

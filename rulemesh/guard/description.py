@@ -10,7 +10,7 @@ from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Categories, Column, Floats, Numbers
 from rulemesh.fuzzy.names import column_key
 from rulemesh.guard.blur import Blur
-from rulemesh.learners.rows import Rows
+from rulemesh.learners.rows import Rows, is_constant
 
 MOST_CATEGORIES = 200
 _LONGEST_NAME = 200
@@ -50,7 +50,7 @@ def _describe(column: Column, key: str, rows: Rows, blur: Blur) -> ColumnDescrip
         )
     values = column.values[known]
     values = np.sort(values[:: max(1, len(values) // _GLANCE)])
-    variety = _variety(values, cohort)
+    variety: Literal["one", "few", "many"] = "one" if is_constant(column, cohort) else _variety(values, cohort)
     coded = variety != "many" and common_labels(Numbers(column.name, values).as_categories(), cohort)
     detailed = not rows.limits.rules_only
     return ColumnDescription(
@@ -66,9 +66,9 @@ def _describe(column: Column, key: str, rows: Rows, blur: Blur) -> ColumnDescrip
     )
 
 
-def _variety(ordered: Floats, cohort: int) -> Literal["one", "few", "many"]:
+def _variety(ordered: Floats, cohort: int) -> Literal["few", "many"]:
     distinct = 1 + np.count_nonzero(np.diff(ordered))
-    return "one" if distinct == 1 else "many" if distinct > max(_FEW, cohort) else "few"
+    return "many" if distinct > max(_FEW, cohort) else "few"
 
 
 def _bulk(ordered: Floats, cohort: int) -> tuple[float, float] | None:

@@ -17,7 +17,9 @@ from rulemesh.guard.offers import publishable
 from rulemesh.guard.outlet import Outlet, Released
 from rulemesh.guard.policy import Policy
 from rulemesh.guard.records import Records
+from rulemesh.guard.roster import Roster
 from rulemesh.learners.rows import Rows
+from rulemesh.tables.remarks import site_remarks
 from rulemesh.tables.table import Table
 
 _ANY_STUDY = Study()
@@ -44,6 +46,8 @@ class Gate:
         outlet = Outlet(self.site, task, self.records)
         with outlet.refusals("call"):
             rows = self._admit(task)
+            if self.records:
+                self.records.admit(task, self.policy)
             columns = sorted(column.name for column in rows.table.columns.values())
             size = rounded_size(len(rows.training) + len(rows.held_out))
             return outlet.release("call", Bid(columns=tuple(columns), rows=size, busy=busy))
@@ -54,11 +58,12 @@ class Gate:
         with outlet.refusals("join"):
             rows, masks = self._admit(task), Masks()
             if self.records:
-                self.records.ledger.accept(task)
+                self.records.charge(task, self.policy)
             sizes = rounded_size(len(rows.training)), rounded_size(len(rows.held_out))
             seat = Seat(site=self.site, rows=sizes[0], held_out=sizes[1], limits=rows.limits, key=masks.public)
             released = outlet.release("join", self.credentials.sign(seat, task) if self.credentials else seat)
-        return Handle(rows, released, self.policy, Blur(self.secret, rows.limits), masks, outlet, self.credentials)
+        roster = Roster(task, released.content, masks, self.policy.least_sites, self.credentials)
+        return Handle(rows, released, self.policy, Blur(self.secret, rows.limits), roster, outlet)
 
     def publish(self, model: Model, user: str) -> Released[Model]:
         """A rule set that a person built at this site, made fit to leave it. Raises `Refusal`."""
@@ -72,19 +77,7 @@ class Gate:
 
     def notes(self, target: str) -> list[str]:
         """For the site's own operator: what a task on this target will not use or not name."""
-        classes = self.table.column(target).as_categories()
-        notes = []
-        if unlabelled := int(np.count_nonzero(~classes.known())):
-            notes.append(f"Rows without a value for {classes.name} are left out: {unlabelled}.")
-        for column in self._shared(target).take(classes.known()).columns.values():
-            if isinstance(column, Categories):
-                counts = np.bincount(column.codes[column.known()])
-                if rare := np.count_nonzero((counts > 0) & (counts < self.policy.cohort)):
-                    notes.append(
-                        f"Values of {column.name} that fewer than {self.policy.cohort} rows share are not named by "
-                        f"this site: {rare}. Their rows still count if another site names them."
-                    )
-        return notes
+        return site_remarks(self._shared(target), target, self.policy.cohort)
 
     def _admit(self, task: Task) -> Rows:
         self.policy.admit(task)
@@ -93,8 +86,6 @@ class Gate:
         labelled = np.flatnonzero(classes.known())
         if len(labelled) < self.policy.cohort:
             raise Refusal("cohort", f"it takes part only with at least {self.policy.cohort} rows that have a class")
-        if self.records:
-            self.records.admit(task, self.policy)
         training, held_out = self._split(labelled, classes, task.holdout)
         if task.purpose == "evaluate" and task.holdout is None:
             training, held_out = held_out, training

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,7 @@ CREATE TABLE site (secret BLOB NOT NULL, audit_head TEXT NOT NULL DEFAULT '');
 CREATE TABLE tasks (id TEXT PRIMARY KEY, user TEXT NOT NULL, target TEXT NOT NULL, accepted REAL NOT NULL,
                     state TEXT NOT NULL DEFAULT 'running');
 CREATE TABLE models (digest TEXT PRIMARY KEY);
+CREATE TABLE choices (digest TEXT PRIMARY KEY, allowed REAL NOT NULL);
 CREATE TABLE requests (id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, user TEXT NOT NULL, task TEXT NOT NULL,
                        asked REAL NOT NULL, state TEXT NOT NULL DEFAULT 'waiting');
 PRAGMA user_version = {VERSION}
@@ -52,6 +53,10 @@ class Running:
 
 def _digest(task: Task) -> str:
     return hashlib.sha256(task.model_dump_json(exclude={"id"}).encode()).hexdigest()
+
+
+def _oldest_decision() -> float:
+    return time.time() - DECISION_DAYS * DAY
 
 
 class Ledger:
@@ -100,11 +105,9 @@ class Ledger:
                 raise Refusal("replay", "it has already taken part in this task")
             db.execute("DELETE FROM requests WHERE digest = ?", [_digest(task)])
 
-    def finish(self, task: str, model: str | None = None) -> None:
+    def finish(self, task: str) -> None:
         with self.transaction() as db:
             db.execute("UPDATE tasks SET state = 'over' WHERE id = ? AND state = 'running'", [task])
-            if model:
-                db.execute("INSERT OR IGNORE INTO models VALUES (?)", [model])
 
     def finish_all(self) -> None:
         """For a site that starts: tasks live in memory, so none has outlasted the last process."""
@@ -127,15 +130,29 @@ class Ledger:
         with self._lock:
             return bool(self._db.execute("SELECT 1 FROM tasks WHERE id = ? AND state = 'withdrawn'", [task]).fetchall())
 
+    def note_model(self, model: str) -> None:
+        with self.transaction() as db:
+            db.execute("INSERT OR IGNORE INTO models VALUES (?)", [model])
+
     def helped_with(self, model: str) -> bool:
         with self._lock:
             return bool(self._db.execute("SELECT 1 FROM models WHERE digest = ?", [model]).fetchall())
+
+    def allow(self, choices: Iterable[str]) -> None:
+        with self.transaction() as db:
+            db.executemany("INSERT OR REPLACE INTO choices VALUES (?, ?)", [(one, time.time()) for one in choices])
+
+    def allowed(self) -> set[str]:
+        """The fingerprints of the choices that need no new approval."""
+        with self.transaction() as db:
+            db.execute("DELETE FROM choices WHERE allowed < ?", [_oldest_decision()])
+            return {digest for (digest,) in db.execute("SELECT digest FROM choices")}
 
     def request(self, task: Task) -> Decision:
         """The operator's decision on this task. A task that is new is put on their list."""
         digest = _digest(task)
         with self.transaction() as db:
-            db.execute("DELETE FROM requests WHERE asked < ?", [time.time() - DECISION_DAYS * DAY])
+            db.execute("DELETE FROM requests WHERE asked < ?", [_oldest_decision()])
             if found := db.execute("SELECT state FROM requests WHERE digest = ?", [digest]).fetchone():
                 decision: Decision = found[0]
                 return decision
@@ -146,8 +163,14 @@ class Ledger:
             db.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?, 'waiting')", row)
         return "waiting"
 
+    def retract(self, task: str) -> None:
+        """Nobody waits for the answer any more. An approval goes too, so that no later task finds it lying there."""
+        with self.transaction() as db:
+            db.execute("DELETE FROM requests WHERE state != 'declined' AND json_extract(task, '$.id') = ?", [task])
+
     def waiting(self) -> list[Request]:
         with self.transaction() as db:
+            db.execute("DELETE FROM requests WHERE asked < ?", [_oldest_decision()])
             rows = db.execute("SELECT id, task, asked FROM requests WHERE state = 'waiting' ORDER BY asked")
             return [Request(id_, Task.model_validate_json(task), asked) for id_, task, asked in rows]
 

@@ -17,10 +17,12 @@ class Policy(Limits):
     targets: tuple[Name, ...] | None = None
     learners: tuple[Learner, ...] = ("consensus", "evolutive", "ldc")
     least_sites: int = Field(1, ge=1)
-    """At 3 or more, the site's figures never travel without masks."""
+    """At 3 or more, the site's sums are always added to two other sites', and it gives no figures of its own."""
     budget_tasks: int = Field(100, ge=0)
     budget_days: int = Field(30, ge=1)
     approve_every_task: bool = False
+    approve_studies: bool = True
+    """Whether a study's own terms, categories and classes wait for the operator the first time."""
 
     def limits(self) -> Limits:
         return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
@@ -41,6 +43,8 @@ class Policy(Limits):
             if task.options.learner not in self.learners:
                 raise Refusal("learners", f"it does not allow the {task.options.learner} learner")
             self.admit_length(task.options.max_conditions)
+        if task.model:
+            self.admit_length(max((len(rule.conditions) for rule in task.model.rules), default=0))
         if self.rules_only and _needs_figures(task):
             raise Refusal("rules_only", "it gives one rule set and no figures, so no consensus, merging or scoring")
 

@@ -27,7 +27,10 @@ def admit_question(question: AnyQuestion, times: int, task: Task, policy: Policy
 
 
 def admit_agreement(agreement: Agreement, task: Task) -> None:
-    """With the target as a variable, figures about classes would escape the allowance."""
+    """Figures about classes would escape the allowance with the target as a variable, or widen it with more classes."""
+    fixed = task.model.classes if task.model else task.study.classes
+    if fixed and agreement.classes != fixed:
+        raise Refusal("task", "the classes are not those of the task that it accepted")
     if column_key(task.target) in map(column_key, agreement.vocabulary.by_name()):
         raise Refusal("columns", "it does not let rules speak of the target")
 
@@ -39,10 +42,10 @@ def _belongs(question: AnyQuestion, task: Task) -> bool:
         if task.model:
             return question.model.digest() == task.model.digest()
         return task.purpose == "train" and task.holdout is not None
-    if isinstance(question, Describe | Count):
-        return task.purpose == "check" or (task.purpose == "train" and not task.study.complete)
     if task.purpose != "train":
-        return False
+        return task.purpose == "check" and isinstance(question, Describe)
+    if isinstance(question, Describe | Count):
+        return not task.study.complete
     if task.options.learner == "consensus":
         return isinstance(question, ConsensusQuestion)
     return isinstance(question, Mine) or (task.options.combine == "merged" and isinstance(question, CommitteeQuestion))

@@ -46,9 +46,14 @@ class Sample:
         return self.vocabulary.encode(self.columns, np.float32)
 
 
-def is_constant(column: Column) -> bool:
+def is_constant(column: Column, cohort: int) -> bool:
+    """Fewer than a cohort of other values make no difference, or the answer would give them away."""
     values = (column.values if isinstance(column, Numbers) else column.codes)[column.known()]
-    return len(values) > 0 and bool(values.min() == values.max())
+    if len(values) < cohort:
+        return False
+    first, counts = np.unique(values[: 2 * cohort], return_counts=True)  # such a value has a majority of these
+    same = np.count_nonzero(values == first[counts.argmax()])
+    return bool(len(values) - same < cohort <= same)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +76,7 @@ class Rows:
             for key in map(column_key, agreement.measurements)
             if key in self.table.columns
             and key not in self.table.real_constants
-            and is_constant(self.table.columns[key])
+            and is_constant(self.table.columns[key], self.limits.cohort)
         }
         table = self.table if len(places) == len(self.table) else self.table.take(places)
         columns = {key: column for key, column in table.columns.items() if key not in unmeasured}

@@ -15,7 +15,7 @@ from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabula
 from rulemesh.learners.drafts import OfferDraft, OwnDraft, RuleSums, SumsDraft
 from rulemesh.learners.rows import OwnWay
 from rulemesh.learners.site_half import SiteHalf
-from tests.guard.harness import Sitting, fever, gate, model_of, task
+from tests.guard.harness import AGREEMENT, Sitting, fever, gate, model_of, task
 from tests.made_up import clinic
 
 
@@ -136,3 +136,13 @@ def test_an_offered_rule_needs_a_cohort_of_its_own_class(ill, offered):
 def test_a_site_of_four_rows_takes_no_part():
     with pytest.raises(Refusal, match="policy: cohort"):
         gate(frame=clinic(4)).bid(task())
+
+
+@pytest.mark.parametrize(("positive", "shows"), [(1, False), (4, False), (5, True)])
+def test_a_handful_of_other_values_do_not_show_in_a_constant_column(positive, shows):
+    def seen(rows):
+        sitting = Sitting(gate(frame=clinic().assign(marker=[1] * rows + [0] * (200 - rows))))
+        sample = sitting.handles[0].rows.sample(AGREEMENT.model_copy(update={"measurements": ("marker",)}))
+        return sitting.release(question=Describe()), "marker" in sample.columns
+
+    assert [one != other for one, other in zip(seen(positive), seen(0), strict=True)] == [shows, shows]

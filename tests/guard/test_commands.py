@@ -61,3 +61,11 @@ def test_audit_summarises_and_verifies(config, site):
     broken = rulemesh(config, "audit")
     assert broken.exit_code == 1
     assert "changed at line 2 or just before it" in broken.stderr
+
+
+@pytest.mark.parametrize("command", ["audit", "approve"])
+def test_a_wrong_records_folder_is_an_error_and_is_not_made(config, command):
+    config.write_text(config.read_text().replace('records = "records"', 'records = "recrods"'))
+    outcome = rulemesh(config, command)
+    assert outcome.exit_code == 1 and "wrong folder" in outcome.stderr
+    assert not (config.parent / "recrods").exists()

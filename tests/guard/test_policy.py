@@ -12,6 +12,7 @@ from tests.guard.harness import VOCABULARY, Sitting, fever, gate, model_of, task
 from tests.made_up import clinic
 
 EVOLUTIVE = Options(learner="evolutive")
+TWO_CONDITIONS = fever().model_copy(update={"conditions": fever().conditions + fever(38, 39).conditions})
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,7 @@ EVOLUTIVE = Options(learner="evolutive")
         ({"columns": ("age",)}, {"purpose": "evaluate", "model": model_of(fever())}),
         ({"learners": ("ldc",)}, {}),
         ({"max_conditions": 2}, {}),
+        ({"max_conditions": 1}, {"purpose": "evaluate", "model": model_of(TWO_CONDITIONS)}),
         ({"rules_only": True}, {}),
         ({"rules_only": True}, {"options": Options(learner="ldc", combine="merged")}),
         ({"rules_only": True}, {"options": EVOLUTIVE, "holdout": Holdout()}),

@@ -59,6 +59,8 @@ def test_a_users_own_rule_set_waits_for_the_operator_each_time(records):
     for other in (scoring(own, user="bob"), scoring(model_of(fever(37.6)))):
         with pytest.raises(Refusal, match="policy: approval"):
             site.grant(other)
+    [approval] = (entry for entry in records.audit.entries() if entry.event == "approved")
+    assert approval.content["task"]["model"] == own.model_dump(mode="json")
     assert site.grant(scoring(own)).seat.content.held_out == 200
     with pytest.raises(Refusal, match="policy: approval"):
         site.grant(scoring(own))
@@ -106,7 +108,10 @@ def test_the_log_holds_who_asked_and_exactly_what_left(records):
     assert refusal.content["policy"] == "allowance"
     summary = summarise(records.audit)
     assert summary.fault is None
-    assert summary.tasks[0].what_left()[-1] == "3 blurred sums under masks"
+    assert summary.tasks[0].what_left()[-2:] == [
+        "3 blurred sums under masks: counts of rows between round numbers",
+        "of all the figures for learning, 3 depend on the rows' classes",
+    ]
 
 
 def test_nothing_is_released_when_the_log_cannot_be_written(records):

@@ -30,7 +30,7 @@ def command(request: str | None, config: Path, decline: bool, withdraw: str | No
     if (decline and not request) or (request and withdraw):
         raise click.UsageError("Give REQUEST, REQUEST --decline, or --withdraw TASK.")
     settings = SiteSettings.read(config)
-    records = Records(settings.records)
+    records = Records.existing(settings.records)
     if withdraw:
         records.withdraw(withdraw)
         click.echo(f"This site answers no more questions of task {withdraw}.")
@@ -43,14 +43,14 @@ def command(request: str | None, config: Path, decline: bool, withdraw: str | No
 
 
 def _listing(ledger: "Ledger", policy: "Policy") -> dict[str, list[dict[str, Any]]]:
-    from rulemesh.guard.summary import request_words, rules_to_score, what_would_leave
+    from rulemesh.guard.summary import request_words, to_review, what_would_leave
 
     waiting = [
         {
             "request": request.id,
             "asked": f"{datetime.fromtimestamp(request.asked, UTC):%Y-%m-%d %H:%M} UTC",
             "purpose": request_words(request.task),
-            "rules": rules_to_score(request.task),
+            "to_review": to_review(request.task),
             "would_leave": what_would_leave(request.task, policy),
         }
         for request in ledger.waiting()
@@ -64,7 +64,10 @@ def _listing(ledger: "Ledger", policy: "Policy") -> dict[str, list[dict[str, Any
 def _words(listing: dict[str, list[dict[str, Any]]]) -> list[str]:
     lines = [] if listing["waiting"] else ["No task waits for approval."]
     for one in listing["waiting"]:
-        lines += [f"Request {one['request']}, {one['asked']}: {one['purpose']}", *(f"    {r}" for r in one["rules"])]
+        lines.append(f"Request {one['request']}, {one['asked']}: {one['purpose']}")
+        if one["to_review"]:
+            lines.append("  The user chose the following. Decline what is narrow, or nearly the same as before.")
+            lines += [f"    {line}" for line in one["to_review"]]
         lines += ["  This would leave the site:", *(f"    - {part}" for part in one["would_leave"])]
         lines += [f"  Approve with `rulemesh approve {one['request']}`, or add --decline.", ""]
     for one in listing["running"]:

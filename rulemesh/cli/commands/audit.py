@@ -24,7 +24,7 @@ def command(config: Path, task: str | None, as_json: bool) -> None:
     from rulemesh.guard.records import Records
     from rulemesh.guard.summary import summarise
 
-    log = Records(SiteSettings.read(config).records).audit
+    log = Records.existing(SiteSettings.read(config).records).audit
     if task:
         lines = [entry.model_dump_json() for entry in log.entries() if entry.task == task]
         if not lines:
@@ -50,7 +50,9 @@ def command(config: Path, task: str | None, as_json: bool) -> None:
 def _words(task: "TaskSummary") -> list[str]:
     lines = [f"{task.first:%Y-%m-%d %H:%M} UTC  task {task.task}, asked by {task.user}, about {task.target}"]
     lines.append(f"  Messages that left: {task.messages}. They held:" if task.messages else "  Nothing left the site.")
-    return lines + [f"    - {part}" for part in task.what_left()] + [f"  {event}" for event in task.events]
+    return (
+        lines + [f"    - {part}" for part in task.what_left()] + [f"  {event}" for event in dict.fromkeys(task.events)]
+    )
 
 
 def _fields(task: "TaskSummary") -> dict[str, object]:
