@@ -1,8 +1,9 @@
 """The base of everything that is stored or sent: immutable, and checked when it is made."""
 
-from typing import Annotated, TypeAlias
+from types import UnionType
+from typing import Annotated, Any, TypeAlias, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=300)]
 
@@ -17,6 +18,19 @@ class Frozen(BaseModel):
         ser_json_bytes="base64",
         val_json_bytes="base64",
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        """Only the first fault is ever shown, and listing all those of a small message can take hundreds of MB."""
+        for field in cls.model_fields.values():
+            if _is_tuple(field.annotation):
+                field.metadata = [*field.metadata, FailFast()]
+
+
+def _is_tuple(annotation: Any) -> bool:
+    if get_origin(annotation) in (Union, UnionType):
+        return all(part is type(None) or _is_tuple(part) for part in get_args(annotation))
+    return get_origin(annotation) is tuple
 
 
 def first_fault(error: ValidationError) -> str:

@@ -102,7 +102,7 @@ def test_a_faulty_envelope_is_not_understood(fault):
         (packed(b" " * (codec.LARGEST_CONTENT * 2)), PACKED, "over the limit"),
         (packed(b"[" + b"0," * (codec.MOST_COMMAS + 1) + b"0]"), PACKED, "over the limit"),
         (packed(b"[" + b"{}," * codec.MOST_OBJECTS + b"{}]"), PACKED, "over the limit"),
-        (json.dumps({"kind": "progress", "rules": [0] * 5000}), None, "very many"),
+        (json.dumps({"kind": "done"} | dict.fromkeys(range(5000), 0)), None, "very many"),
     ],
     ids=range(11),
 )
