@@ -49,7 +49,8 @@ def command(config: Path, task: str | None, as_json: bool) -> None:
 
 def _words(task: "TaskSummary") -> list[str]:
     lines = [f"{task.first:%Y-%m-%d %H:%M} UTC  task {task.task}, asked by {task.user}, about {task.target}"]
-    lines.append(f"  Messages that left: {task.messages}. They held:" if task.messages else "  Nothing left the site.")
+    nothing = "  Nothing left the site but the reason for not taking part."
+    lines.append(f"  Messages that left: {task.messages}. They held:" if task.messages else nothing)
     return (
         lines + [f"    - {part}" for part in task.what_left()] + [f"  {event}" for event in dict.fromkeys(task.events)]
     )
