@@ -1,12 +1,10 @@
 """The data agent alone opens the site's table and holds its policy. It speaks only to its own mining agent."""
 
-from collections.abc import Callable
-
 from rulemesh.acl.address import Address
 from rulemesh.acl.envelope import Performative, Protocol
 from rulemesh.agents.account import Account
 from rulemesh.agents.connected import ConnectedAgent
-from rulemesh.behaviours.access import Keeper, Locker
+from rulemesh.behaviours.access import Keeper, Locker, Reader
 from rulemesh.behaviours.timing import Timing
 from rulemesh.contents.service import Access
 from rulemesh.guard.gate import Gate
@@ -15,7 +13,7 @@ from rulemesh.guard.gate import Gate
 class DataAgent(ConnectedAgent):
     role = "data"
 
-    def __init__(self, account: Account, gate: Callable[[], Gate], locker: Locker, timing: Timing | None) -> None:
+    def __init__(self, account: Account, gate: Reader[Gate], locker: Locker, timing: Timing | None) -> None:
         super().__init__(account, timing)
         self._keeper = Keeper(gate, locker)
 

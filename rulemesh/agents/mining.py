@@ -6,7 +6,7 @@ from rulemesh.acl.address import Address
 from rulemesh.acl.envelope import Performative, Protocol
 from rulemesh.agents.account import Account
 from rulemesh.agents.connected import ConnectedAgent
-from rulemesh.behaviours.access import Locker
+from rulemesh.behaviours.access import Locker, Reader
 from rulemesh.behaviours.mining import Miner, released_only
 from rulemesh.behaviours.registration import Registration
 from rulemesh.behaviours.timing import Timing
@@ -24,7 +24,7 @@ class MiningAgent(ConnectedAgent):
     def __init__(
         self,
         account: Account,
-        own_way: Callable[[], OwnWay],
+        own_way: Reader[OwnWay],
         locker: Locker,
         data_online: Callable[[], bool],
         timing: Timing | None,

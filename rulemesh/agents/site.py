@@ -8,10 +8,11 @@ from rulemesh.agents.account import Account
 from rulemesh.agents.connected import PATIENCE
 from rulemesh.agents.data import DataAgent
 from rulemesh.agents.mining import MiningAgent
-from rulemesh.behaviours.access import Locker
+from rulemesh.behaviours.access import Locker, reader
 from rulemesh.behaviours.timing import Timing
 from rulemesh.errors import InputError
 from rulemesh.guard.gate import Gate
+from rulemesh.guard.records import Records
 from rulemesh.learners.rows import OwnWay
 
 
@@ -23,14 +24,18 @@ class Site:
         gate: Callable[[], Gate],
         own_way: Callable[[], OwnWay] = OwnWay,
         timing: Timing | None = None,
+        records: Records | None = None,
     ) -> None:
-        """`gate` and `own_way` are called for each task, off the loop, so they can read files that have changed."""
+        """`gate` and `own_way` are called for each task, off the loop, so they can read files that have changed.
+
+        If they fail, the refusal is logged in `records`.
+        """
         if data.address.name != mining.address.name:
             raise InputError(f"{data.jid} and {mining.jid} are not the accounts of one site.")
         locker = Locker()
         self.name = data.address.name
-        self.data = DataAgent(data, gate, locker, timing)
-        self.mining = MiningAgent(mining, own_way, locker, lambda: self.data.online, timing)
+        self.data = DataAgent(data, reader(gate, self.name, records), locker, timing)
+        self.mining = MiningAgent(mining, reader(own_way, self.name, records), locker, lambda: self.data.online, timing)
         self.registered = self.mining.registration.registered
 
     @property

@@ -2,21 +2,24 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from rulemesh.acl.envelope import Envelope
 from rulemesh.behaviours.threads import off_loop
 from rulemesh.contents.service import Access, Grant
-from rulemesh.contents.task import Bid
+from rulemesh.contents.task import Bid, Task
 from rulemesh.errors import Refusal, RulemeshError, TableError
 from rulemesh.fuzzy.names import printable
 from rulemesh.guard.gate import Gate
 from rulemesh.guard.handle import Handle
-from rulemesh.guard.outlet import Released
+from rulemesh.guard.outlet import Outlet, Released
+from rulemesh.guard.records import Records
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Reader: TypeAlias = Callable[[Task, str], T]
+"""Reads a site's files for a task and the name of a question. Raises `Refusal`."""
 
 
 class Locker:
@@ -28,19 +31,29 @@ class Locker:
 
 
 class Keeper:
-    def __init__(self, gate: Callable[[], Gate], locker: Locker) -> None:
+    def __init__(self, gate: Reader[Gate], locker: Locker) -> None:
         self._gate, self._locker = gate, locker
 
     async def grant(self, _: Envelope, access: Access) -> Grant:
         task = access.task
         if access.step == "bid":
-            self._locker.bids[task.id] = await off_loop(lambda: from_files(self._gate).bid(task, access.busy))
+            self._locker.bids[task.id] = await off_loop(lambda: self._gate(task, "call").bid(task, access.busy))
         else:
-            self._locker.handles[task.id] = await off_loop(lambda: from_files(self._gate).grant(task))
+            self._locker.handles[task.id] = await off_loop(lambda: self._gate(task, "join").grant(task))
         return Grant(task=task.id, step=access.step)
 
 
-def from_files(read: Callable[[], T]) -> T:
+def reader(read: Callable[[], T], site: str, records: Records | None) -> Reader[T]:
+    """A refusal may name a column, so it is in the audit log even when there is no gate to put it there."""
+
+    def for_task(task: Task, question: str) -> T:
+        with Outlet(site, task, records).refusals(question):
+            return _from_files(read)
+
+    return for_task
+
+
+def _from_files(read: Callable[[], T]) -> T:
     """A fault in the site's files becomes a refusal that quotes nothing. The operator gets the whole message."""
     try:
         return read()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulemesh.acl.envelope import Envelope, Performative, Protocol
-from rulemesh.behaviours.access import Locker, from_files
+from rulemesh.behaviours.access import Locker, Reader
 from rulemesh.behaviours.initiators import Conversation
 from rulemesh.behaviours.post import Post, Unanswered
 from rulemesh.behaviours.responder import Handler, reason_for
@@ -49,7 +49,7 @@ class _Work:
 
 
 class Miner:
-    def __init__(self, post: Post, locker: Locker, own_way: Callable[[], OwnWay]) -> None:
+    def __init__(self, post: Post, locker: Locker, own_way: Reader[OwnWay]) -> None:
         self.instance = secrets.token_hex(8)
         self._post, self._locker, self._own_way = post, locker, own_way
         self._bid_for: dict[str, Task] = {}
@@ -69,7 +69,7 @@ class Miner:
         task = self._bid_for.pop(award.task, None)
         if task is None or task.id in self._work:
             raise Refusal("replay", "it has no open bid for this task")
-        own_way = await off_loop(from_files, self._own_way)
+        own_way = await off_loop(self._own_way, task, "join")
         await self._access(task, "join")
         handle = self._locker.handles.pop(task.id)
         self._work[task.id] = _Work(handle, SiteHalf(handle.rows, task.options, own_way))

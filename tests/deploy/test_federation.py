@@ -117,6 +117,18 @@ def test_a_user_is_served_from_being_added_until_being_removed(federation):
             guest.models()
 
 
+def test_a_refusal_for_a_faulty_file_is_in_the_audit_log(federation):
+    offer = federation.config("north").parent / "records/offer.json"
+    offer.write_text("{}")
+    try:
+        with Client(federation.user) as client:
+            assert "policy: settings" in client.run(TASK).model.provenance.lost["north"]
+    finally:
+        offer.unlink()
+    with closing(SiteFiles(federation.config("north"))) as files:
+        assert "settings" in [entry.content.get("policy") for entry in files.records.audit.entries()]
+
+
 def test_all_find_their_way_back_after_the_server_restarts(federation, trained):
     assert federation.stop("server") == 0
     wait_until(lambda: not any(map(federation.is_well, federation.running)), "all have noticed")
