@@ -28,6 +28,7 @@ from benchmarks.processes import BEAT, PATIENCE, Processes
 from rulemesh.agents.user import UserAgent
 from rulemesh.behaviours.timing import Timing
 from rulemesh.contents.options import Options
+from rulemesh.contents.rounds import Result
 from rulemesh.contents.task import Task
 from rulemesh.demo_data import SITES, TARGET, demo_frames
 from rulemesh.deploy.settings import UserSettings
@@ -83,7 +84,7 @@ class FaultRun:
         victim = ("server", "mediator", chance.choice(self._processes.sites))[number % 3]
         cut = self._network is not None and number % 2 == 1
         task, name = await self._submit(user, chance.randrange(2**32))
-        following = asyncio.create_task(user.follow(task.id))
+        following = asyncio.create_task(_result(user, task.id))
         moment = chance.randrange(rounds)
         while (state := (await user.tasks())[0]).rounds < moment and not state.over:
             await asyncio.sleep(0.002)
@@ -98,7 +99,9 @@ class FaultRun:
             self._models[name] = task, model
             outcome = SMALLER if model.provenance.lost else WHOLE
         await self._settled(user)
-        if (await user.tasks())[0].finished < self._struck_at:
+        if (state := (await user.tasks())[0]).finished < self._struck_at:
+            if outcome == FAILED:
+                raise RuntimeError(f"A task failed before its fault: {state.error}")
             self.tally.late += 1
         else:
             role = victim if victim in ("server", "mediator") else "site"
@@ -139,6 +142,17 @@ class FaultRun:
             if name not in kept or await user.model(name) != model:
                 self.tally.lost.append(name)
         self.tally.hung += [state.id for state in await user.tasks() if not state.over]
+
+
+async def _result(user: UserAgent, task: str) -> Result:
+    """A user who has yet to hear from the mediator is told that it is away, and comes back for the result."""
+    while True:
+        try:
+            return await user.follow(task)
+        except TaskError:
+            raise
+        except RulemeshError:
+            await asyncio.sleep(BEAT)
 
 
 def is_right(processes: Processes, task: Task, model: Model) -> bool:

@@ -12,8 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rulemesh.acl.address import Address, Role
 from rulemesh.deploy.accounts import Accounts, account_text, new_password
 from rulemesh.deploy.certificates import Identity, server_identity, site_identity
-from rulemesh.deploy.settings import LOOPBACK, Federation, Software
-from rulemesh.guard.policy import Policy
+from rulemesh.deploy.settings import LOOPBACK, Federation, ListingPolicy, Software
 
 Files: TypeAlias = dict[Path, str]
 """Texts under their paths within the federation's folder."""
@@ -63,11 +62,10 @@ class Folders:
             **self._login(MEDIATOR, "mediator"),
         }
 
-    def for_site(self, name: str, columns: tuple[str, ...], targets: tuple[str, ...]) -> Files:
+    def for_site(self, name: str, policy: ListingPolicy) -> Files:
         folder, identity = SITES / name, site_identity(self.authority, name)
-        listed = {"columns": columns, "targets": targets}
         return {
-            folder / "site.toml": self._filled("site.toml", name=name, policy=Policy(), **listed),
+            folder / "site.toml": self._filled("site.toml", name=name, policy=policy),
             folder / "site.pem": identity.certificate_pem(),
             folder / "site.key": identity.key_pem(),
             folder / "page-token": new_password() + "\n",

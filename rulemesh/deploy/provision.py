@@ -6,11 +6,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from rulemesh.deploy.certificates import DOMAIN, new_authority, read_authority
 from rulemesh.deploy.folders import AUTHORITY, COMPOSE, MEDIATOR, SERVER, SITES, USERS, Files, Folders, is_local
-from rulemesh.deploy.settings import LOOPBACK, Federation, MemberList, ServerSettings, Software
+from rulemesh.deploy.settings import LOOPBACK, Federation, ListingPolicy, MemberList, ServerSettings, Software
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.files import write_whole
+from rulemesh.fuzzy.frozen import first_fault
 
 REGISTER = AUTHORITY / "federation.json"
 MEMBERS = MEDIATOR / "members.json"
@@ -30,6 +33,7 @@ class Wishes:
     remove_users: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    approve_studies: bool = True
     host: str | None = None
     port: int | None = None
     dashboard_port: int | None = None
@@ -63,7 +67,7 @@ def provision(folder: Path, wishes: Wishes) -> Changes:
     lists = {MEMBERS: MemberList(sites=sites, users=users).text(), Path(COMPOSE): folders.compose()}
     files = _founding_files(folders, wishes) | lists if founded else {}
     for site in new_sites:
-        files |= folders.for_site(site, wishes.columns, wishes.targets)
+        files |= folders.for_site(site, _policy(wishes))
     for user in new_users:
         files |= folders.for_user(user)
     new_folders = {SITES / site for site in new_sites} | {USERS / user for user in new_users}
@@ -110,6 +114,13 @@ def _existing_federation(folder: Path, wishes: Wishes) -> Federation:
 def _founding_files(folders: Folders, wishes: Wishes) -> Files:
     software = wishes.software or ("embedded" if is_local(folders.federation.host) else "prosody")
     return folders.for_authority() | folders.for_server(software) | folders.for_mediator()
+
+
+def _policy(wishes: Wishes) -> ListingPolicy:
+    try:
+        return ListingPolicy(columns=wishes.columns, targets=wishes.targets, approve_studies=wishes.approve_studies)
+    except ValidationError as error:
+        raise InputError(f"Wrong --{first_fault(error)}.") from error
 
 
 def _changed(names: tuple[str, ...], added: tuple[str, ...], removed: tuple[str, ...], kind: str) -> tuple[str, ...]:
