@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -32,6 +33,7 @@ from rulemesh.fuzzy.rules import Rule
 from rulemesh.fuzzy.wording import model_words
 from rulemesh.guard.policy import Policy
 from rulemesh.tables.arrays import Encoder, Labels, Rows, column_names, label_places, numbered_names, table_of
+from rulemesh.tables.header import check_width
 from rulemesh.tables.remarks import class_remarks
 from rulemesh.tables.settings import TableSettings
 from rulemesh.tables.spelling import cell_text
@@ -157,7 +159,7 @@ class FuzzyRuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _repr_html_inner(self) -> str:
@@ -294,6 +296,9 @@ def _as_rows(X: Any, estimator: FuzzyRuleClassifier) -> Rows:
         X = pd.DataFrame(X)
     elif not isinstance(X, pd.DataFrame) and hasattr(X, "columns") and hasattr(X, "to_pandas"):
         X = X.to_pandas()
+    elif issparse(X):  # as a one-hot encoder gives
+        check_width("X", X.shape[-1])
+        X = X.toarray()
     if isinstance(X, pd.DataFrame) and all(X.shape):
         return X
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":

@@ -83,7 +83,12 @@ def site_sheet(evidence: Evidence, positive: str | None) -> Sheet:
         own = measures(site.scores, positive) if site.scores else None
         figures = [cell(own[name], name) if own else Cell("withheld") for name in shown]
         rows.append([Cell(site.site), Cell(str(site.rows or "-")), *figures])
-    remarks = [f"{site.site} is withheld: {site.withheld.rstrip('.')}." for site in evidence.sites if site.withheld]
+    remarks = []
+    for why in dict.fromkeys(site.withheld for site in evidence.sites if site.withheld):
+        names = ", ".join(site.site for site in evidence.sites if site.withheld == why)
+        remarks.append(f"Withheld for {names}: {why.rstrip('.')}.")
+    if evidence.basis in ("cross-validation", "held-out") and any(s.rows and s.withheld for s in evidence.sites):
+        remarks.append("With fewer --folds, or --method leave-one-site-out, a site scores more rows at one time.")
     return Sheet("At each site", ["Site", "Rows", *shown], rows, remarks)
 
 
@@ -99,7 +104,7 @@ def alone_sheet(evaluation: Evaluation) -> Sheet:
     remarks = [f"{one.site} cannot learn alone: {one.failure}" for one in evaluation.alone if one.failure]
     if evaluation.evidence.basis == "leave-one-site-out":
         remarks.append("The shared model saw none of the site's rows; the site's own model is cross-validated.")
-    if not visits:
+    if not visits and any(one.at_home for one in evaluation.alone):
         remarks.append("A site's own model was learnt through its guard, and may do a little better without.")
     return Sheet("Accuracy together and alone", header, rows, remarks)
 

@@ -8,7 +8,6 @@ import numpy as np
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.columns import Categories, Numbers
 from rulemesh.fuzzy.names import label_key, number_text
-from rulemesh.fuzzy.wording import counted
 from rulemesh.tables.spelling import is_number
 from rulemesh.tables.table import Table
 
@@ -28,7 +27,9 @@ def site_remarks(table: Table, target: str, cohort: int) -> list[str]:
     worded = [classes, *(column for column in others if isinstance(column, Categories))]
     rare = {column.name: sum(n < cohort for n in _sizes(column.take(classes.known())).values()) for column in worded}
     if listed := ", ".join(f"{count} of {name}" for name, count in rare.items() if count):
-        remarks.append(f"Values in fewer than {cohort} rows count only if another site names them: {listed}.")
+        remarks.append(
+            f"Values too rare to name (under {cohort} rows) count only if another site names them: {listed}."
+        )
     for column in others:
         if isinstance(column, Numbers) and (code := _missing_code(column)) is not None:
             remarks.append(
@@ -59,10 +60,10 @@ def class_remarks(tables: Collection[Table], target: str, cohort: int, declared:
             yield f"{target} has {len(rows)} different numbers, and each is taken as a class. {advice}"
     if lacking:
         more = f" and {len(lacking) - _LISTED} more" * (len(lacking) > _LISTED)
-        why = "not among the study's classes" if declared else f"in fewer than {cohort} rows at every site"
+        why = "not among the study's classes" if declared else f"too rare to name (under {cohort} rows at each site)"
         fix = "" if declared else " To keep them, map such a class to another in the tables' settings."
         names = ", ".join(map(repr, lacking[:_LISTED])) + more
-        yield f"The model leaves out {counted(lost, 'row')} whose {target} is {why}: {names}.{fix}"
+        yield f"Rows are left out, {lost} in all, whose {target} is {why}: {names}.{fix}"
 
 
 def _sizes(column: Categories) -> dict[str, int]:

@@ -108,7 +108,7 @@ def test_sites_that_agree_have_no_findings():
 @pytest.mark.parametrize(
     ("change", "column", "problem"),
     [
-        (lambda f: f.assign(glucose=0), "glucose", "is 0 in every row"),
+        (lambda f: f.assign(glucose=0), "glucose", "is 0 in all or nearly all rows"),
         (lambda f: f.assign(glucose=f.glucose.where(f.index % 4 > 0, 0)), "glucose", "is often 0"),
         (lambda f: f.assign(glucose=f.glucose / 18), "glucose", "lies mostly between"),
         (lambda f: f.assign(temperature=f.temperature * 1.8 + 32), "temperature", "lies mostly between"),

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rulemesh import FuzzyRuleClassifier, load
@@ -154,6 +154,13 @@ def test_pipelines_and_grid_searches():
     search.fit(data, y, fuzzyruleclassifier__sites=np.arange(len(y)) % 2)
     assert search.best_params_ == {"fuzzyruleclassifier__max_rules": 8}
     assert list(search.best_estimator_[-1].model_.provenance.sites) == ["0", "1"]
+
+
+def test_it_follows_a_one_hot_encoder():
+    X = clinic(200)[["pain"]]
+    assert (
+        make_pipeline(OneHotEncoder(), FuzzyRuleClassifier()).fit(X, X.pain == "dull").score(X, X.pain == "dull") == 1
+    )
 
 
 def test_a_notebook_shows_the_rules_as_text():

@@ -5,7 +5,9 @@ from rulemesh.errors import InputError
 from rulemesh.evidence.adaptation import adapted
 from rulemesh.evidence.exact import exact_evidence
 from rulemesh.fuzzy.inference import Predictor
+from rulemesh.fuzzy.model import Provenance
 from rulemesh.tables.frames import table_from_frame
+from rulemesh.tables.settings import TableSettings
 from tests.evidence.clinic_model import REJECTING, VOTE
 from tests.made_up import clinic
 
@@ -32,6 +34,15 @@ def test_the_mean_probability_becomes_the_sites_share_of_the_class():
     table = mostly_ill(1)
     predicted = Predictor(adapted(VOTE, table)).decide(table.columns).probabilities[1].mean()
     assert predicted == pytest.approx(70 / len(table), abs=0.003)
+
+
+def test_a_measurement_that_is_one_constant_counts_as_missing_unless_it_is_real():
+    model = VOTE.model_copy(update={"provenance": Provenance(measurements=("temperature",))})
+    frame = clinic(200).assign(temperature=40.0)
+    constant, empty = table_from_frame(frame), table_from_frame(frame.assign(temperature=float("nan")))
+    real = table_from_frame(frame, settings=TableSettings(real=["temperature"]))
+    assert adapted(model, constant) == adapted(model, empty) != adapted(model, real)
+    assert "temperature is one constant here" in exact_evidence(model, constant, "unverified").notes[0]
 
 
 def test_balanced_weights_ignore_the_sites_mix():

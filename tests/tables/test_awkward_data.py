@@ -119,7 +119,10 @@ def test_run_tells_the_operator_of_rare_values_and_rows_without_a_class(sites, t
     result = run(sites, tmp_path)
     assert result.exit_code == 0, result.output
     assert "west: Rows without a value for outcome are left out: 7" in result.stderr
-    assert "west: Values in fewer than 5 rows count only if another site names them: 1 of pain." in result.stderr
+    assert (
+        "west: Values too rare to name (under 5 rows) count only if another site names them: 1 of pain."
+        in result.stderr
+    )
     assert "=1+1\\x1b[2J" in result.stdout
     assert "throbbing" not in json.dumps(load_model(tmp_path / "m.json").model_dump())
 

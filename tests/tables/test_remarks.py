@@ -14,7 +14,7 @@ from rulemesh.tables.remarks import class_remarks, site_remarks
 from rulemesh.tables.settings import TableSettings
 from tests.made_up import clinic, clinics
 
-LOST = "The model leaves out 3 rows whose outcome is in fewer than 5 rows at every site: 'dead'."
+LOST = "Rows are left out, 3 in all, whose outcome is too rare to name (under 5 rows at each site): 'dead'."
 
 
 def with_a_rare_class():
@@ -44,7 +44,7 @@ def test_a_class_that_another_site_names_is_not_lost():
 
 def test_rows_outside_the_declared_classes_are_counted():
     [remark] = on_classes(with_a_rare_class(), declared=("ill", "well"))
-    assert "3 rows whose outcome is not among the study's classes: 'dead'" in remark
+    assert "3 in all, whose outcome is not among the study's classes: 'dead'" in remark
 
 
 def test_the_estimator_warns_of_a_lost_class_and_a_lost_site():

@@ -60,7 +60,7 @@ def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
         value = "0" if column.at[site].zeros == 1 else "one constant"
         yield from finding(
             (site,),
-            f"is {value} in every row but takes many values elsewhere, so it counts as missing there",
+            f"is {value} in all or nearly all rows but takes many values elsewhere, so it counts as missing there",
             "Declare the value as a missing code, or the column as real, in that site's settings.",
         )
     yield from finding(

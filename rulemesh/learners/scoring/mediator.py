@@ -122,7 +122,7 @@ def _site_scores(seat: Seat, by_site: Mapping[str, Scores | None]) -> SiteScores
     if own := by_site.get(seat.site):
         own = _with_size(own, seat.held_out) if seat.limits.blur else own
         return SiteScores(site=seat.site, rows=own.rows, scores=own)
-    few = f"it has fewer than {seat.limits.cohort} rows of some class among those scored at one time"
+    few = f"fewer than {seat.limits.cohort} rows of some class were scored at one time, or its policy forbids it"
     why = few if seat.site in by_site else "it dropped out, or the allowance was spent"
     return SiteScores(site=seat.site, rows=seat.held_out, withheld=why)
 
