@@ -13,7 +13,7 @@ from rulemesh.fuzzy.names import printable
 from rulemesh.guard.gate import Gate
 from rulemesh.guard.handle import Handle
 from rulemesh.guard.outlet import Outlet, Released
-from rulemesh.guard.records import Records
+from rulemesh.guard.records import AWAITING_APPROVAL, Records
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ class Locker:
     def __init__(self) -> None:
         self.bids: dict[str, Released[Bid]] = {}
         self.handles: dict[str, Handle] = {}
+        self.requests: dict[str, Records] = {}
+        """Where a task was put on the operator's list, so that it can be taken off when it ends."""
 
 
 class Keeper:
@@ -37,10 +39,19 @@ class Keeper:
     async def grant(self, _: Envelope, access: Access) -> Grant:
         task = access.task
         if access.step == "bid":
-            self._locker.bids[task.id] = await off_loop(lambda: self._gate(task, "call").bid(task, access.busy))
+            self._locker.bids[task.id] = await self._bid(task, access.busy)
         else:
             self._locker.handles[task.id] = await off_loop(lambda: self._gate(task, "join").grant(task))
         return Grant(task=task.id, step=access.step)
+
+    async def _bid(self, task: Task, busy: bool) -> Released[Bid]:
+        gate = await off_loop(self._gate, task, "call")
+        try:
+            return await off_loop(gate.bid, task, busy)
+        except Refusal as refusal:
+            if refusal.policy == AWAITING_APPROVAL and gate.records:
+                self._locker.requests[task.id] = gate.records
+            raise
 
 
 def reader(read: Callable[[], T], site: str, records: Records | None) -> Reader[T]:

@@ -56,7 +56,7 @@ class Miner:
         self._work: dict[str, _Work] = {}
 
     def tasks(self) -> tuple[str, ...]:
-        return tuple({*self._bid_for, *self._work, *self._locker.bids, *self._locker.handles})
+        return tuple({*self._bid_for, *self._work, *self._locker.bids, *self._locker.handles, *self._locker.requests})
 
     async def bid(self, call: Call) -> Released[Bid]:
         if call.instance != self.instance:
@@ -95,6 +95,8 @@ class Miner:
         """End a task here, however far it got."""
         self._bid_for.pop(task, None)
         self._locker.bids.pop(task, None)
+        if records := self._locker.requests.pop(task, None):
+            records.abandon(task)
         work = self._work.pop(task, None)
         if handle := work.handle if work else self._locker.handles.pop(task, None):
             if not handle.closed:
@@ -102,6 +104,7 @@ class Miner:
             log.info("Left task %s.", task)
 
     def drop_all(self) -> None:
+        self._locker.requests.clear()  # the operator may still decide while the site is down
         for task in self.tasks():
             self.drop(task)
 

@@ -52,6 +52,7 @@ async def test_a_waiting_task_can_be_cancelled(records, stage):
     with pytest.raises(TaskError, match="cancelled"):
         await running
     await until(lambda: not any(site.mining.miner.tasks() for site in stage.sites.values()))
+    assert records.ledger.waiting() == []
 
 
 async def test_the_wait_has_a_limit(records, stage):
