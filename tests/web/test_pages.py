@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from yarl import URL
 
 from rulemesh.contents.options import Options
-from rulemesh.contents.task import Holdout, Task
+from rulemesh.contents.task import Holdout, Study, Task
 from rulemesh.fuzzy.files import load_model
 from rulemesh.guard.policy import Policy
 from rulemesh.guard.records import Records
@@ -287,12 +287,17 @@ async def test_an_operator_approves_declines_withdraws_and_sees_what_has_left(pa
         await expect(page.get_by_text("local asks to learn outcome")).to_be_visible()
         await button(page, "Approve").click()
         assert "west" in (await user.follow(task.id)).model.provenance.sites
-        await expect(page.get_by_text(re.compile(r"\d+ blurred sums under masks"))).to_be_visible()
+        await expect(page.get_by_text(re.compile(r"\d+ blurred sums under masks")).first).to_be_visible()
         await expect(page.get_by_text("1 of 7")).to_be_visible()
 
         task = await user.send_task(Task(target="outcome"))
         await button(page, "Decline").click()
         assert "declined" in (await user.follow(task.id)).model.provenance.lost["west"]
+
+        task = await user.send_task(Task(target="outcome", study=Study(classes=["ill", "well"])))
+        await expect(page.locator("details", has_text="before you decide")).to_contain_text("The classes: ill, well")
+        await button(page, "Decline").click()
+        await user.follow(task.id)
 
         records.resumed = Event()
         task = await user.send_task(Task(target="smoker"))

@@ -99,7 +99,7 @@ def test_rules_by_place_are_worded_with_the_vocabulary_of_their_time(store, read
         agreement = Agreement(vocabulary=vocabulary, classes=["well", "ill"])
         store.add(exchange("t", number, answer=answer, agreement=agreement))
     for number, name in [(10, "pain"), (20, "cough")]:
-        ((_, (rule,)),) = in_words(reader.message(number)[1]["content"], reader.agreement("t", number)).rules
+        ((_, (rule,)),) = in_words(reader.message(number)[1], reader.agreement("t", number)).rules
         assert (rule.conditions, rule.consequent) == ([{"variable": name, "term": "sharp", "extent": ""}], "ill")
 
 

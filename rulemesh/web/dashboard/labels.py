@@ -2,7 +2,9 @@
 
 from rulemesh.acl.trace import Trace
 from rulemesh.contents.agreement import Count, Describe
+from rulemesh.contents.answers import Sums
 from rulemesh.contents.base import Question
+from rulemesh.contents.consensus import Improve
 from rulemesh.contents.evaluation import ScoringQuestion
 from rulemesh.contents.rounds import Conclude, Round
 from rulemesh.contents.service import Access, Grant, Look, News, Reason
@@ -55,6 +57,10 @@ def label_of(trace: Trace) -> str:
             return f"Access granted, to {step}"
         case Look(at=at):
             return f"Asks for the {at}"
+        case Round(question=Improve(survey=survey)) if not survey.wants_figures:
+            return "Which rules would the site add?"
+        case Sums() if not trace.figures:
+            return "Proposed rules"
         case News():
             return "Result" if content.state.over else "Progress"
     kind: str = getattr(content.question if isinstance(content, Round) else content, "kind", "")

@@ -37,7 +37,7 @@ def _opened(reader: TraceReader, number: int, selection: Selection) -> Row:
     return {
         "step": step,
         "alike": reader.alike(step, selection),
-        "words": in_words(trace["content"], reader.agreement(step["thread"], number)),
+        "words": in_words(trace, reader.agreement(step["thread"], number)),
         "envelope": _envelope(trace),
         "size": trace["size"],
         "content": trace["content"],

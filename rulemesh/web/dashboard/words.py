@@ -75,8 +75,10 @@ def _catalogue() -> TypeAdapter[Content]:
     return TypeAdapter(AnyContent)
 
 
-def in_words(stored: dict[str, Any], agreement: Agreement | None) -> Words:
-    blank = {"figures": ""} if stored["kind"] == "sums" else {}
+def in_words(trace: dict[str, Any], agreement: Agreement | None) -> Words:
+    stored = trace["content"]
+    # Zeros stand in for the figures, which were never stored.
+    blank = {"figures": "AAAAAAAAAAA=" * bool(trace["figures"])} if stored["kind"] == "sums" else {}
     try:
         content = _catalogue().validate_json(as_json(stored | blank))
     except ValidationError:  # counts without their figures, or what another release stored
@@ -97,7 +99,8 @@ def _of_sites(content: Content, context: _Context) -> Words | None:
         case Sums():
             masks = "under masks that cancel in the total" if content.masked else "without masks"
             proposed = [("Proposed rules", context.placed(content.proposals))]
-            return Words(f"Blurred sums, {masks}.", [("Allowance used", content.spent)], proposed)
+            sentence = f"Blurred sums, {masks}." if content.count else "It holds no figures."
+            return Words(sentence, [("Allowance used", content.spent)], proposed)
         case Offer(rule_set=rule_set):
             return Words("The rule set that the site offers.", rules=[("Rules", context.rules(rule_set.rules))])
         case Bid():
@@ -115,7 +118,7 @@ def _question(question: Question, context: _Context) -> Words:
     match question:
         case Improve(survey=survey):
             invitation = f" Each site may propose {counted(question.proposals, 'rule')}." if question.proposals else ""
-            return Words(_HOW_WELL + invitation, rules=context.surveyed(survey))
+            return Words((_HOW_WELL * survey.wants_figures + invitation).strip(), rules=context.surveyed(survey))
         case Reweigh(survey=survey, conditions=listed):
             return Words(_HOW_WELL, rules=context.surveyed(survey, listed))
         case Count(edges=edges):

@@ -11,7 +11,7 @@ from rulemesh.fuzzy.frozen import Frozen
 from rulemesh.guard.ledger import Request
 from rulemesh.guard.policy import Policy
 from rulemesh.guard.records import Records
-from rulemesh.guard.summary import TaskSummary, request_words, rules_to_score, summarise, what_would_leave
+from rulemesh.guard.summary import TaskSummary, request_words, summarise, to_review, what_would_leave
 from rulemesh.web.events import Feed, in_background
 from rulemesh.web.server import LOOPBACK, Listen, Served, answer, attachment, read_body, serve
 
@@ -31,7 +31,7 @@ def _waiting(request: Request, policy: Policy) -> dict[str, object]:
         "asked": request.asked,
         "words": request_words(request.task),
         "leaves": what_would_leave(request.task, policy),
-        "rules": rules_to_score(request.task),
+        "to_review": to_review(request.task),
     }
 
 

@@ -11,20 +11,20 @@ const decide = (request, approve) =>
     toast(approve ? "Approved. The task can go ahead." : "Declined. Nothing leaves for this task.");
   });
 
-const rulesToScore = (rules) =>
+const toReview = (lines) =>
   h(
     "details",
-    { open: rules.length <= 10 },
-    h("summary", "The rules that would be scored"),
+    { open: lines.length <= 10 },
+    h("summary", "To read before you decide"),
     h(
       ".stack.tight",
       h(
         "ol",
-        rules.map((rule) => h("li", rule)),
+        lines.map((line) => h("li", line)),
       ),
       note(
         "warn",
-        "Two nearly equal rule sets can single out a person. Decline if you have approved one much like this.",
+        "Narrow terms, or two nearly equal rule sets, can single out a person. Decline if you have approved one much like this.",
       ),
     ),
   );
@@ -38,7 +38,7 @@ const waitingTask = (request) =>
       "ul",
       request.leaves.map((phrase) => h("li", capital(phrase))),
     ),
-    request.rules.length > 0 && rulesToScore(request.rules),
+    request.to_review.length > 0 && toReview(request.to_review),
     h(
       ".row",
       h("button.primary", { onclick: decide(request, true), "data-key": `approve ${request.id}` }, "Approve"),

@@ -53,6 +53,11 @@ function listed(names, otherwise) {
   return names.length > LONGEST_LIST ? h("details", h("summary", `${names.length} listed`), all) : all;
 }
 
+function needsApproval(policy) {
+  if (policy.approve_every_task) return "Every task";
+  return `Rules that it did not help to learn${policy.approve_studies ? ", and a study's own words" : ""}`;
+}
+
 export const policyInForce = (policy) =>
   card(
     "Policy",
@@ -72,7 +77,7 @@ export const policyInForce = (policy) =>
           `Figures for ${percent(policy.allowance_share, 0)} of the rows, at least ${count(policy.allowance_floor)}`,
         ],
         ["Sites", policy.least_sites > 1 && `At least ${policy.least_sites} in a task`],
-        ["Approval", policy.approve_every_task ? "Every task" : "Rules that it did not help to learn"],
+        ["Approval", needsApproval(policy)],
       ]),
       h("small", "Only this site's own settings file can change the policy."),
     ),
