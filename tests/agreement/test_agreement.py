@@ -118,6 +118,7 @@ def test_sites_that_agree_have_no_findings():
         (lambda f: f.replace({"ill": "malade", "well": "sain"}), "outcome", "no class in common"),
         (lambda f: f.replace({"ill": "illness"}), "outcome", "'illness' where other sites have 'ill'"),
         (lambda f: f.replace({"sharp": "shaarp"}), "pain", "'shaarp' where other sites have 'sharp'"),
+        (lambda f: f.assign(smoker=f.smoker.where(f.index > 9, "Y")), "smoker", "'Y' where other sites have 'yes'"),
         (lambda f: f.assign(age=np.where(f.age > 50, "old", "young")), "age", "holds text"),
     ],
 )
@@ -129,7 +130,15 @@ def test_a_finding_names_the_site_and_the_column(change, column, problem):
 
 
 @pytest.mark.parametrize(
-    ("usual", "own"), [("type 1", "type 12"), ("stage II", "stage III"), ("typical", "atypical"), ("AB", "AB+")]
+    ("usual", "own"),
+    [
+        ("type 1", "type 12"),
+        ("stage II", "stage III"),
+        ("typical", "atypical"),
+        ("AB", "AB+"),
+        ("normal", "abnormal"),
+        ("hypotension", "hypertension"),
+    ],
 )
 def test_names_that_differ_in_a_grade_or_a_denial_are_no_slip(usual, own):
     frames = {site: frame.replace({"sharp": own if site == "south" else usual}) for site, frame in clinics().items()}

@@ -13,7 +13,7 @@ from rulemesh.learners.agreement.schema import SharedColumn
 
 _FEW_NAMES = 12
 """Among more names than these, some are alike by chance."""
-_GRADES = re.compile(r"\d+|[+<>≤≥-]+$|^[<>≤≥]|\b[ivx]+\b|\b(?:no|non|not)\b|^(?:un|in|a)(?=...)")
+_GRADES = re.compile(r"\d+|[+<>≤≥-]+$|^[<>≤≥]|\b[ivx]+\b|\b(?:no|non|not)\b|hyper|hypo")
 
 
 def left_out(descriptions: Mapping[str, Description], shared: Container[str]) -> Iterator[Finding]:
@@ -84,14 +84,15 @@ def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
 
 
 def respelt(column: str, named: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
-    """Two names that look like one, where no site uses both."""
+    """Two names that look like one, where no site uses both or only one site uses the rarer."""
     sites, spelling = defaultdict(list), dict[str, str]()
     for site, labels in named.items():
         for label in labels:
             sites[spelling.setdefault(label_key(label), label)].append(site)
     for pair in combinations(sorted(sites), 2) if len(sites) <= _FEW_NAMES else ():
         odd, usual = sorted(pair, key=lambda label: len(sites[label]))
-        if not {*sites[odd]} & {*sites[usual]} and _alike(*sorted(map(label_key, pair), key=len)):
+        apart = not {*sites[odd]} & {*sites[usual]} or len(sites[odd]) == 1 < len(sites[usual])
+        if apart and _alike(*sorted(map(label_key, pair), key=len)):
             yield Finding(
                 sites=tuple(sites[odd]),
                 column=column,
@@ -102,7 +103,7 @@ def respelt(column: str, named: Mapping[str, Sequence[str]]) -> Iterator[Finding
 
 def _alike(short: str, long: str) -> bool:
     """An abbreviation or a slip, unlike "type 1" and "type 2", or "typical" and "atypical"."""
-    if _GRADES.findall(short) != _GRADES.findall(long):
+    if short[:1] != long[:1] or _GRADES.findall(short) != _GRADES.findall(long):
         return False
     return long.startswith(short.rstrip(".") or short) or SequenceMatcher(None, short, long).ratio() > 0.85
 
