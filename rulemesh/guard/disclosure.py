@@ -1,5 +1,6 @@
 """How a learner's drafts become contents that may leave, within one task's allowance."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from rulemesh.contents.agreement import Agreement
 from rulemesh.contents.answers import Description, Offer, OwnFigures, Sums, fixed_point
 from rulemesh.contents.base import Content
+from rulemesh.contents.rounds import Round
 from rulemesh.contents.task import MASKS_FROM
 from rulemesh.errors import Refusal
 from rulemesh.fuzzy.columns import Floats
+from rulemesh.fuzzy.frozen import Frozen
 from rulemesh.fuzzy.model import Alternative
 from rulemesh.guard.blur import Blur
 from rulemesh.guard.description import describe
@@ -20,10 +23,15 @@ from rulemesh.learners.drafts import Draft, OfferDraft, OwnDraft, SumsDraft, Tal
 from rulemesh.learners.rows import Rows, Sample
 
 
+def _digest(content: Frozen) -> bytes:
+    return hashlib.sha256(content.model_dump_json().encode()).digest()
+
+
 class Disclosure:
     def __init__(self, rows: Rows, policy: Policy, blur: Blur, roster: Roster) -> None:
         self._rows, self._policy, self._blur, self._roster = rows, policy, blur, roster
         self._agreement: Agreement | None = None
+        self._agreement_digest = b""
         self._samples: dict[bool, tuple[Sample, Floats]] = {}
         self._spent = {False: 0, True: 0}
         """On the training rows and on the held-out ones."""
@@ -36,22 +44,22 @@ class Disclosure:
         return self._agreement
 
     def agree(self, agreement: Agreement) -> None:
-        self._agreement, self._samples = agreement, {}
+        self._agreement, self._agreement_digest, self._samples = agreement, _digest(agreement), {}
 
     def description(self) -> Description:
         return describe(self._rows, self._blur)
 
-    def guarded(self, draft: Draft, round_number: int) -> Content:
+    def guarded(self, draft: Draft, asked: Round) -> Content:
         """Raises `Refusal`."""
         match draft:
             case SumsDraft():
-                return self._sums(draft, round_number)
+                return self._sums(draft, asked)
             case OwnDraft():
                 return self._own_figures(draft)
             case OfferDraft():
                 return self._offer(draft)
 
-    def _sums(self, draft: SumsDraft, round_number: int) -> Sums:
+    def _sums(self, draft: SumsDraft, asked: Round) -> Sums:
         figures, hidden = self._figures(draft.tallies, draft.held_out), self._roster.hides(draft.held_out)
         if draft.held_out and not hidden and not self._has_every_class():
             figures[:] = 0  # the total would be this site's own metrics
@@ -62,7 +70,9 @@ class Disclosure:
             if len(candidate[1]) <= self._policy.max_conditions and cohorts(firing) >= self._policy.cohort
         ][: max(room, 0)]
         self._proposed += len(proposals)
-        words = self._roster.masks.cover(fixed_point(figures), round_number)
+        words = fixed_point(figures)
+        if self._roster.masks.active:
+            words = self._roster.masks.cover(words, asked.number, self._agreement_digest + _digest(asked.question))
         return Sums(figures=words.tobytes(), masked=hidden, spent=self._spent[False], proposals=tuple(proposals))
 
     def _own_figures(self, draft: OwnDraft) -> OwnFigures:

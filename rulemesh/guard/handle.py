@@ -76,4 +76,4 @@ class Handle:
             return Done()
         if isinstance(asked.question, Describe):
             return self._disclosure.description()
-        return self._disclosure.guarded(learner(self._disclosure.agreement, asked.question), asked.number)
+        return self._disclosure.guarded(learner(self._disclosure.agreement, asked.question), asked)

@@ -1,6 +1,7 @@
 """Pairwise masks: each two sites share a stream that one adds and the other subtracts."""
 
 import hashlib
+import hmac
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,11 +33,15 @@ class Masks:
         others = [key for key in keys if key != self.public] if len(keys) >= MASKS_FROM else []
         self._streams = [(self._shared(key, salt), self.public < key) for key in others]
 
-    def cover(self, words: Words, round_number: int) -> Words:
-        """A round number must never be used twice: the difference of two answers would be bare."""
+    def cover(self, words: Words, round_number: int, subject: bytes) -> Words:
+        """A round number must never be used twice: the difference of two answers would be bare.
+
+        Masks cancel only between sites with the same `subject`, so the others cannot be asked about nobody.
+        """
         nonce = bytes(8) + round_number.to_bytes(8, "little")
         for key, adds in self._streams:
-            stream = Cipher(algorithms.ChaCha20(key, nonce), None).encryptor().update(bytes(words.nbytes))
+            cipher = Cipher(algorithms.ChaCha20(hmac.digest(key, subject, "sha256"), nonce), None)
+            stream = cipher.encryptor().update(bytes(words.nbytes))
             mask = np.frombuffer(stream, "<u8")
             words = words + mask if adds else words - mask
         return words

@@ -27,10 +27,16 @@ def admit_question(question: AnyQuestion, times: int, task: Task, policy: Policy
 
 
 def admit_agreement(agreement: Agreement, task: Task) -> None:
-    """Figures about classes would escape the allowance with the target as a variable, or widen it with more classes."""
+    """What a task fixes stays as its operator may have seen it.
+
+    With the target as a variable, figures about classes would escape the allowance.
+    """
     fixed = task.model.classes if task.model else task.study.classes
     if fixed and agreement.classes != fixed:
         raise Refusal("task", "the classes are not those of the task that it accepted")
+    declared = task.purpose == "train" and task.study.complete
+    if declared and not set(agreement.vocabulary.variables) <= set(task.study.vocabulary.variables):
+        raise Refusal("task", "the terms are not those of the study that it accepted")
     if column_key(task.target) in map(column_key, agreement.vocabulary.by_name()):
         raise Refusal("columns", "it does not let rules speak of the target")
 

@@ -11,7 +11,7 @@ from rulemesh.contents.answers import fixed_point
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Holdout, Task
 from rulemesh.deploy.local import gated_federation
-from rulemesh.guard import handle
+from rulemesh.guard import disclosure
 from rulemesh.guard.masks import Masks
 from rulemesh.simulation import local_gates
 from rulemesh.tables.frames import table_from_frame
@@ -87,21 +87,21 @@ async def test_no_marker_crosses_the_server():
 
 
 async def test_a_leaked_category_would_be_found(monkeypatch):
-    describe = handle.describe
+    describe = disclosure.describe
 
     def leaky(rows, blur):
         rare = dict.fromkeys(rows.table.column("pain").labels, "is rare")
         return describe(rows, blur).model_copy(update={"left_out": rare})
 
-    monkeypatch.setattr(handle, "describe", leaky)
+    monkeypatch.setattr(disclosure, "describe", leaky)
     assert markers_in(await relayed(TASKS[:1])) == ["zebra-bite"]
 
 
 async def test_a_leaked_figure_would_be_found(monkeypatch):
     cover, number = Masks.cover, NUMBERS[1]
 
-    def leaky(masks, words, round_number):
-        covered = cover(masks, words, round_number).copy()
+    def leaky(masks, words, round_number, subject):
+        covered = cover(masks, words, round_number, subject).copy()
         if round_number == 2:
             covered[:1] = fixed_point(np.array([number]))
         return covered

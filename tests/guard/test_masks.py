@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rulemesh.contents.agreement import Count
 from rulemesh.contents.answers import total
 from rulemesh.errors import Refusal
 from rulemesh.guard import masks
-from rulemesh.learners.drafts import SumsDraft
-from tests.guard.harness import Sitting, gate
+from rulemesh.learners.drafts import RuleSums, SumsDraft
+from tests.guard.harness import AGREEMENT, Sitting, gate
 
 FIRING = np.random.default_rng(0).random((2000, 200))
 
@@ -29,7 +30,7 @@ def test_one_sites_figures_look_random_and_the_total_is_exact():
 
 
 def test_without_masks_they_do_not(monkeypatch):
-    monkeypatch.setattr(masks.Masks, "cover", lambda self, words, number: words)
+    monkeypatch.setattr(masks.Masks, "cover", lambda self, words, *_: words)
     assert not any(looks_random(sums.figures) for sums in Sitting(*gates()).sums(FIRING, class_dependent=False))
 
 
@@ -79,3 +80,19 @@ def test_a_round_is_answered_once():
     sitting.number -= 1
     with pytest.raises(Refusal, match="policy: replay"):
         sitting.sums(FIRING[5:10])
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"question": Count(edges={"age": (0, 1)})},
+        {"agreement": AGREEMENT.model_copy(update={"classes": ("well", "ill")})},
+    ],
+)
+def test_masks_cancel_only_if_all_sites_were_asked_the_same(difference):
+    """Otherwise the others could be asked about nobody, and the total would be one site's figures."""
+    sitting = Sitting(*gates())
+    asked, draft = sitting.round(), SumsDraft([RuleSums("test", False, FIRING, np.ones(200))])
+    rounds = [asked.model_copy(update=difference), asked, asked, asked]
+    sums = [handle.release(own, lambda *_: draft).content for handle, own in zip(sitting.handles, rounds, strict=True)]
+    assert looks_random(np.sum([np.frombuffer(part.figures, "<u8") for part in sums], axis=0).tobytes())

@@ -9,16 +9,18 @@ import pytest
 from pydantic import ValidationError
 
 from rulemesh.contents.agreement import Count, Describe
+from rulemesh.contents.committee import Mine
 from rulemesh.contents.options import Options
 from rulemesh.contents.rounds import Conclude
 from rulemesh.contents.task import Holdout, Study
 from rulemesh.errors import Refusal
+from rulemesh.fuzzy.rules import RuleSet
 from rulemesh.fuzzy.terms import Trapezoid
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabulary
 from rulemesh.guard import ledger
 from rulemesh.guard.records import Records
 from rulemesh.guard.summary import to_review
-from rulemesh.learners.drafts import OwnDraft, RuleSums, SumsDraft
+from rulemesh.learners.drafts import OfferDraft, OwnDraft, RuleSums, SumsDraft
 from tests.guard.harness import AGREEMENT, Sitting, fever, gate, model_of, task
 
 
@@ -84,6 +86,14 @@ def test_classes_cannot_be_added_to_those_that_the_site_accepted():
     sitting = Sitting(gate(), asked=task(study=Study(classes=AGREEMENT.classes)))
     with pytest.raises(Refusal, match="policy: task"):
         sitting.release(SumsDraft([]), agreement=AGREEMENT.model_copy(update={"classes": ("ill", "well", "more")}))
+
+
+def test_the_terms_of_a_whole_study_cannot_be_changed_once_it_is_accepted():
+    study = Study(vocabulary=AGREEMENT.vocabulary, columns=("age",), classes=AGREEMENT.classes)
+    sitting = Sitting(gate(rules_only=True), asked=task(study=study, options=Options(learner="ldc")))
+    narrow = AGREEMENT.model_copy(update={"vocabulary": old_from(87)["study"].vocabulary})
+    with pytest.raises(Refusal, match="terms are not those"):
+        sitting.release(OfferDraft(RuleSet(rules=())), Mine(), agreement=narrow)
 
 
 @pytest.mark.parametrize("change", [{"target": "smoker"}, {"study": Study(exclude=("temperature",))}])
