@@ -157,6 +157,3 @@ def _declared(variable: Variable) -> str:
         return f"The categories of {variable.name}: {', '.join(variable.categories)}"
     terms = "; ".join(f"{term.name} ({extent_words(term, variable.unit)})" for term in variable.terms)
     return f"The terms of {variable.name}: {terms or 'around ' + ', '.join(map(number_text, variable.anchors))}"
-
-
-rules_to_score = to_review
