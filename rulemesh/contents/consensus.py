@@ -52,6 +52,8 @@ class Improve(Question):
     """How many rules each site may propose."""
     class_shares: tuple[Share, ...] = Field((), max_length=MOST_CLASSES)
     """Over all sites, rounded, so that a site can tell which classes it is short of."""
+    shrinkage: float = Field(1, ge=0.01, le=1000)
+    """How many times the usual ridge the mediator will hold the proposals to."""
     answered_by = Sums
 
     def longest_rule(self) -> int:

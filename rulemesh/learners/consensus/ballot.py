@@ -17,8 +17,11 @@ from rulemesh.learners.consensus.figures import Figures, figure_count
 from rulemesh.learners.consensus.selection import LONGEST_STEP, Quadratic
 from rulemesh.learners.plans import Federation
 
-_PRICE_A_RULE, _PRICE_A_ROW = 2.5, 0.001
+_PRICE_A_RULE, _PRICE_A_ROW = 3.5, 0.001
 """In log-likelihood. The first keeps chance out of a small table's model, the second trifles out of a large one's."""
+_SHRINKAGE = 25.0
+_PRICE_A_JOIN = 5.0
+"""For each condition after the first. Where the classes overlap much, most joint effects that show are chance."""
 _SETBACK = 1.2
 """A step that multiplies the loss by more than this is taken back."""
 
@@ -36,8 +39,8 @@ class _Temper:
     """What a swap must gain."""
 
 
-_EXACT = _Temper(price=1.0, ease=0.7, tenure=1.0, margin=0.2)
-_BLURRED = _Temper(price=0.7, ease=1.0, tenure=0.65, margin=2.0)
+_EXACT = _Temper(price=1.0, ease=0.9, tenure=1.0, margin=0.5)
+_BLURRED = _Temper(price=0.95, ease=1.5, tenure=0.9, margin=2.0)
 """Few candidates are scored behind a guard, so fewer fit by chance; but blur alone must not unseat a rule."""
 
 
@@ -69,6 +72,11 @@ class Ballot:
     @property
     def rules(self) -> tuple[Candidate, ...]:
         return self._state.rules
+
+    @property
+    def shrinkage(self) -> float:
+        """Where the classes overlap much, true weights are small, and a heavy one is more likely to be chance."""
+        return 1 + _SHRINKAGE * (1 - self.fit) ** 3
 
     @property
     def refit_cost(self) -> int:
@@ -130,9 +138,9 @@ class Ballot:
     def _advance(self, survey: Survey, figures: Figures, noise: Floats) -> float:
         classes, rules, old = self._classes, survey.rules + survey.candidates, self._state.weights
         temper = _BLURRED if noise.any() else _EXACT
-        ridges = self._conditions.ridges_of(classes, rules)
+        ridges = self._conditions.ridges_of(classes, rules, self.shrinkage)
         quadratic = Quadratic(figures.slopes, figures.curvature, old, ridges, classes, self._step)
-        prices = np.append(np.zeros(classes), self._prices(rules, temper) * bool(survey.candidates))
+        prices = np.append(np.zeros(classes), self._prices(rules, temper))
         prices[: len(old)] *= temper.tenure
         gained = quadratic.select(prices, self.most_rules, max(3, classes), temper.margin)
         weights, kept = quadratic.weights, quadratic.chosen
@@ -147,8 +155,9 @@ class Ballot:
         return gained
 
     def _prices(self, rules: Sequence[Candidate], temper: _Temper) -> Floats:
-        lengths = np.array([_PRICE_A_RULE + self._conditions.price(places) for _, places in rules])
-        prices: Floats = lengths * temper.price * max(1 - self.fit, 0.02) ** temper.ease + _PRICE_A_ROW * self._rows
+        left = max(1 - self.fit, 0.02)
+        lengths = np.array([self._conditions.price(p) + _PRICE_A_JOIN * left**2 * (len(p) - 1) for _, p in rules])
+        prices: Floats = (_PRICE_A_RULE + lengths) * temper.price * left**temper.ease + _PRICE_A_ROW * self._rows
         return prices
 
     def rule_set(self) -> RuleSet:

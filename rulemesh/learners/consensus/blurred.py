@@ -9,9 +9,9 @@ from rulemesh.contents.task import Limits
 from rulemesh.fuzzy.columns import Flags, Floats, Ints
 from rulemesh.learners.consensus.figures import Figures
 
-_CAUTION = 0.4
+_CAUTION = 0.45
 """The share of a slope's noise that is added to its curvature, so that blur cannot drive two like rules apart."""
-_DRIFT = 0.05
+_DRIFT = 0.06
 """How fast a forecast goes stale with the length of the step."""
 
 

@@ -18,11 +18,13 @@ from rulemesh.learners.consensus.shapes import shapes
 Places = tuple[int, ...]
 """A rule's conditions, as places in a `ConditionList`."""
 
-RIDGE = 0.03
+RIDGE = 0.02
 """How hard a weight is pulled towards 0, for each unit of steepness in its rule's conditions."""
 _DEFAULT_RIDGE = 0.01
 _LISTED_STEEPNESS = 4.0
-_LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 1.0, 1.5, 1.0
+_LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 0.8, 1.1, 1.0
+_PATCHY_PRICE = 3.0
+"""A column that some sites lack also tells which site a row is from, and that does not carry over to a new one."""
 
 
 class Family:
@@ -55,6 +57,10 @@ class ConditionList:
             self.prices += [shape.price for shape in family.shapes] * len(family.variables)
             self.ridges += [RIDGE * shape.steepness for shape in family.shapes] * len(family.variables)
         self._spelt = dict(enumerate(self.listed))
+        self.prices = [
+            price + _PATCHY_PRICE * vocabulary.variables[at].patchy
+            for price, at in zip(self.prices, self.variables, strict=True)
+        ]
 
     def __len__(self) -> int:
         return len(self.prices)
@@ -79,9 +85,9 @@ class ConditionList:
     def ridge(self, rule: Places) -> float:
         return sum([self.ridges[place] for place in rule])
 
-    def ridges_of(self, classes: int, rules: Sequence[Candidate]) -> Floats:
+    def ridges_of(self, classes: int, rules: Sequence[Candidate], shrinkage: float) -> Floats:
         """For the defaults and then the rules."""
-        return np.array([*[_DEFAULT_RIDGE] * classes, *(self.ridge(places) for _, places in rules)])
+        return np.array([*[_DEFAULT_RIDGE] * classes, *(shrinkage * self.ridge(places) for _, places in rules)])
 
     def firing(self, rules: Sequence[Places], logic: Logic) -> "RuleFiring":
         return RuleFiring(self.memberships, rules, logic)

@@ -90,7 +90,9 @@ class Extender:
     def price(self, rule: Places) -> float:
         return self._thrift * self.conditions.price(rule)
 
-    def best(self, parents: Sequence[Places], residuals: Floats, doubt: Floats, reach: float) -> tuple[Floats, Ints]:
+    def best(
+        self, parents: Sequence[Places], residuals: Floats, doubt: Floats, reach: float, shrinkage: float
+    ) -> tuple[Floats, Ints]:
         """Parents by choices: the gain less the price, and the place, of each variable's best term.
 
         Each listed condition is a choice of its own. `residuals` and `doubt` are parents by rows, and the gain
@@ -111,7 +113,9 @@ class Extender:
             own = slice(start, start + variables * terms)
             slope = np.maximum(first[:, :count], 0)
             spread = np.maximum(squares - first[:, count:] ** 2 / all_doubt, 0)
-            spread += ridges + self._steps.ridges[own].reshape(variables, 1, terms) + slope / reach
+            spread += (
+                shrinkage * ridges + shrinkage * self._steps.ridges[own].reshape(variables, 1, terms) + slope / reach
+            )
             gain = slope * slope / (2 * spread) - self._prices[own].reshape(variables, 1, terms)
             best = gain.argmax(axis=2)
             gains.append(gain.reshape(-1, terms)[np.arange(best.size), best.ravel()].reshape(best.shape).T)

@@ -16,11 +16,12 @@ from rulemesh.learners.consensus.ballot import Ballot
 from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
-_MOST_TURNS_ALONE, _MOST_TURNS = 15, 20
+_MOST_TURNS_ALONE, _MOST_TURNS = 9, 20
 _PATIENCE = 3
 """Turns without a gain before a federation stops. Each turn brings only a few of the sites' ideas."""
-_BATCH_SHARE, _LEAST_BATCH, _MOST_BATCH = 0.06, 6, 50
+_BATCH_SHARE, _LEAST_BATCH, _MOST_BATCH = 0.08, 6, 50
 """Of the allowance, for one turn's candidates."""
+_LEAST_PROPOSALS = 3
 _LAST_REFITS = 2
 
 
@@ -73,8 +74,9 @@ class _Session:
         sites = sum(seat.rows > 0 for seat in self._federation.seats.values())
         survey = self.ballot.survey(refit=self.is_alone)
         shares = self.ballot.class_shares if sites > 1 else ()
+        each = int(np.clip(self._batch // sites + 1, _LEAST_PROPOSALS, MOST_CANDIDATES))
         try:
-            answers = yield Improve(survey=survey, proposals=max(2, self._batch // sites), class_shares=shares)
+            answers = yield Improve(survey=survey, proposals=each, class_shares=shares, shrinkage=self.ballot.shrinkage)
         except SitesChanged:
             self._bar_the_scored()
             return []

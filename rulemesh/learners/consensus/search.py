@@ -11,18 +11,19 @@ from rulemesh.learners.consensus.extension import BARRED, LEAST_DOUBT, Extender
 from rulemesh.learners.consensus.standing import Standing, Vote
 
 _BEAM = 5
-_KEPT_OF_TWO, _KEPT_OF_MANY = 8, 4
+_KEPT_OF_TWO, _KEPT_OF_MANY = 10, 5
 """New rules kept for each class."""
-_VARIANTS, _MOST_VARIANTS = 2, 40
+_VARIANTS, _MOST_VARIANTS = 2, 20
 """For each of the vote's rules, and in all."""
 _REACH = 4.0
 
 
 class Search:
-    def __init__(self, vote: Vote, standing: Standing, extender: Extender, longest: int) -> None:
+    def __init__(self, vote: Vote, standing: Standing, extender: Extender, longest: int, shrinkage: float) -> None:
+        self._shrinkage = shrinkage
         self._vote, self._standing, self._extender, self._longest = vote, standing, extender, longest
         self._conditions = extender.conditions
-        self._ridges = self._conditions.ridges_of(vote.classes, vote.survey.rules)
+        self._ridges = self._conditions.ridges_of(vote.classes, vote.survey.rules, shrinkage)
         self._weights, self._residuals = self._refitted()
 
     def shortlist(self) -> list[Candidate]:
@@ -61,7 +62,7 @@ class Search:
         consequents = np.array([consequent for consequent, _ in beam])
         parents = [places for _, places in beam]
         gains, places = self._extender.best(
-            parents, self._residuals[consequents], self._standing.doubt[consequents], _REACH
+            parents, self._residuals[consequents], self._standing.doubt[consequents], _REACH, self._shrinkage
         )
         level, variables = {}, self._conditions.variables
         for consequent in range(self._vote.classes):
@@ -92,7 +93,9 @@ class Search:
             return []
         residuals, doubt, present = self._without_each()
         numbers = np.array([number for number, _ in parents])
-        gains, places = self._extender.best([rest for _, rest in parents], residuals[numbers], doubt[numbers], np.inf)
+        gains, places = self._extender.best(
+            [rest for _, rest in parents], residuals[numbers], doubt[numbers], np.inf, self._shrinkage
+        )
         top = np.arange(len(parents))[:, None], np.argsort(-gains, axis=1)[:, :2]
         options: list[dict[Candidate, float]] = [{} for _ in rules]
         for (number, rest), own_gains, own_places in zip(

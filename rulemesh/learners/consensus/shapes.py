@@ -5,6 +5,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
+from rulemesh.fuzzy.names import number_text
 from rulemesh.fuzzy.terms import LEVELS, Trapezoid
 
 Edge = tuple[int, int] | None
@@ -25,7 +26,8 @@ class Shape(NamedTuple):
 
     def on(self, anchors: tuple[float, ...]) -> Trapezoid:
         rise, fall = (edge and (anchors[edge[0]], anchors[edge[1]]) for edge in (self.rise, self.fall))
-        return Trapezoid(name=self.name, rise=rise, fall=fall)
+        two_values = number_text(anchors[bool(rise)])  # a column of 0 and 1 is neither low nor high
+        return Trapezoid(name=self.name if len(anchors) > 2 else two_values, rise=rise, fall=fall)
 
 
 @cache

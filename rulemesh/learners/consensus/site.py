@@ -21,9 +21,11 @@ from rulemesh.learners.consensus.standing import Standing, Vote
 from rulemesh.learners.drafts import Draft, SumsDraft, cohorts
 from rulemesh.learners.rows import Sample
 
-_SEARCH_ROWS = 2000
-_THRIFT_AMONG_SITES = 0.25
+_SEARCH_ROWS = 1500
+_THRIFT_AMONG_SITES = 0.35
 """A site with a part of the rows sees a part of a rule's gain, so it charges a part of the price."""
+_PRICE_A_JOIN = 3.0
+"""Charged for every second proposal: a plain rule is likelier to hold at other sites."""
 _HOPELESS = -3.0
 
 
@@ -47,21 +49,20 @@ class ConsensusSite:
         return Steps(self._conditions)
 
     def _proposals(self, reading: Reading, question: ConsensusQuestion) -> list[tuple[Candidate, Floats]]:
-        """Each with its firing on the real rows that were searched, for the guard to count."""
+        """Each with its firing on the searched rows of its own class, since those are the people whom it describes."""
         self._searches += 1
-        standing = real = reading.telling_rows(_SEARCH_ROWS, self._searches)
+        standing = reading.telling_rows(_SEARCH_ROWS, self._searches)
         if (lacking := shortfall(self._sample.labels, question.class_shares)) is not None:
             generator = np.random.default_rng([self._options.seed, self._searches])
-            standing = with_stand_ins(real, reading.vote, self._sample.vocabulary, lacking, generator)
+            standing = with_stand_ins(standing, reading.vote, self._sample.vocabulary, lacking, generator)
         extender = self._extender(standing.values, _THRIFT_AMONG_SITES if question.class_shares else 1)
-        found = Search(reading.vote, standing, extender, self._options.max_conditions).shortlist()
+        found = Search(reading.vote, standing, extender, self._options.max_conditions, question.shrinkage).shortlist()
         firing = self._conditions.firing([places for _, places in found], self._options.conjunction)(standing.values)
-        kept = np.flatnonzero(cohorts(firing[:, : len(real)]) >= self._cohort)
+        described = firing * (standing.labels == np.array([consequent for consequent, _ in found])[:, None])
+        kept = np.flatnonzero(cohorts(described) >= self._cohort)
         if len(kept) > question.proposals:
-            kept = kept[
-                self._best([found[at] for at in kept], firing[kept], reading.vote, standing, question.proposals)
-            ]
-        return [(found[at], firing[at, : len(real)]) for at in kept.tolist()]
+            kept = kept[self._best([found[at] for at in kept], firing[kept], reading.vote, standing, question)]
+        return [(found[at], described[at]) for at in kept.tolist()]
 
     def _extender(self, values: Floats, thrift: float) -> Extender:
         """A small site searches the same rows every time."""
@@ -71,19 +72,22 @@ class ConsensusSite:
             self._extenders[thrift] = Extender(self._steps, values, self._options.conjunction, thrift)
         return self._extenders[thrift]
 
-    def _best(self, found: list[Candidate], firing: Floats, vote: Vote, standing: Standing, most: int) -> list[int]:
+    def _best(
+        self, found: list[Candidate], firing: Floats, vote: Vote, standing: Standing, question: ConsensusQuestion
+    ) -> list[int]:
         """The places of those that gain most here after a full refit, each judged beside the ones before it."""
         both = replace(
             standing,
             consequents=np.append(standing.consequents, [consequent for consequent, _ in found]),
             firing=np.vstack([standing.firing, firing]),
         )
-        ridges = self._conditions.ridges_of(vote.classes, [*vote.survey.rules, *found])
+        ridges = self._conditions.ridges_of(vote.classes, [*vote.survey.rules, *found], question.shrinkage)
         quadratic = Quadratic(both.slopes(), both.curvature(), np.zeros(len(vote.weights)), ridges, vote.classes)
         prices = np.array([self._conditions.price(places) for _, places in found])
+        joins = np.array([len(places) - 1 for _, places in found])
         best: list[int] = []
-        for _ in range(most):
-            net = quadratic.worth()[len(vote.weights) :] - prices
+        for _ in range(question.proposals):
+            net = quadratic.worth()[len(vote.weights) :] - prices - _PRICE_A_JOIN * joins * (len(best) % 2)
             net[best] = -np.inf
             if not net.max() > _HOPELESS:
                 break

@@ -11,7 +11,7 @@ from rulemesh.fuzzy.columns import Floats, Ints
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable, Vocabulary
 from rulemesh.learners.consensus.standing import Standing, Vote
 
-_ONE_SIDED = 0.3
+_ONE_SIDED = 0.25
 _REDRAWN = 0.4
 _STRENGTH = 0.7
 _LEAST_ROWS, _MOST_ROWS = 300, 1000
@@ -45,6 +45,7 @@ def with_stand_ins(
     return Standing(
         real.consequents,
         np.hstack([real.values, values]),
+        np.append(real.labels, np.full(count, -1)),
         np.hstack([real.firing, firing]),
         np.hstack([real.shares, shares]),
         np.hstack([real.residuals, members - shares * counts]),

@@ -39,7 +39,7 @@ class Vote:
             emphasis = np.array(self.survey.emphasis, np.float32)
             residuals *= emphasis[labels]
             counts /= (1 / emphasis) @ shares
-        return Standing(self.consequents, values, firing, shares, residuals, counts)
+        return Standing(self.consequents, values, labels, firing, shares, residuals, counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,8 @@ class Standing:
 
     consequents: Ints
     values: Floats
+    labels: Ints
+    """Each row's class, or -1 for a row that is not a real one."""
     firing: Floats
     shares: Floats
     """Each class's probability by the vote."""
