@@ -32,7 +32,7 @@ TERMS = {
 VOCABULARY = Vocabulary(
     variables=(
         NumberVariable(name=DOSE, unit="mg (dry), 1/day", anchors=(-2, 0, 1e21), terms=TERMS[DOSE][2:4]),
-        NumberVariable(name=AGE, unit="years", sometimes_missing=True),
+        NumberVariable(name=AGE, unit="years", sometimes_missing=True, patchy=True, zero_is_missing=True),
         CategoryVariable(name=WARD, categories=WARDS, sometimes_missing=True),
     )
 )
@@ -73,7 +73,7 @@ def hostile_model(kind, logic="product", threshold=None, seed=0):
 
 def hostile_rows():
     doses = [np.nan, -5, -2, -1, -0.4, 0, 0.1 + 0.2, 0.5, 1, 2.5, 3, 1e6]
-    ages = [np.nan, 5, 15, 40, 41, 60]
+    ages = [np.nan, 0, 5, 15, 40, 41, 60]
     wards = [*WARDS, None, "elsewhere", " o'BRIEN ", "2.0", "NA"]
     return pd.MultiIndex.from_product([doses, ages, wards], names=[DOSE, AGE, WARD]).to_frame(index=False)
 

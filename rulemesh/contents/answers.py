@@ -54,7 +54,8 @@ class Sums(Content):
 def total(sums: Iterable[Sums]) -> Floats:
     """Masks cancel because the addition wraps round."""
     words: Words = np.sum([np.frombuffer(part.figures, "<u8") for part in sums], axis=0, dtype="<u8")
-    return words.view("<i8") / SCALE
+    figures: Floats = words.view("<i8") / SCALE
+    return figures
 
 
 class OwnFigures(Content):

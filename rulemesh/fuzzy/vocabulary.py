@@ -45,6 +45,8 @@ class NumberVariable(_Variable):
     """Round numbers in ascending order, from the low end of the usual values to the high end."""
     terms: tuple[NumberTerm, ...] = Field((), max_length=60)
     """Terms that a person declared. Where there are any, learners use these and make none from the anchors."""
+    zero_is_missing: bool = False
+    """Sites write 0 where they have not measured it."""
 
     @model_validator(mode="after")
     def _ascends(self) -> Self:
@@ -69,9 +71,12 @@ class NumberVariable(_Variable):
             return value
         return round_to(value, (high - low) / 20 or 1)
 
+    def measured(self, values: Floats) -> Floats:
+        return np.where(values == 0, np.nan, values) if self.zero_is_missing else values
+
     def encode(self, column: Column) -> Floats:
         if isinstance(column, Numbers):
-            return column.values
+            return self.measured(column.values)
         if column.known().any():
             problem = f"column {self.name!r} holds text where numbers are expected"
             raise TableError(f"The {problem}, such as {column.labels[column.codes.max()]!r}.", problem)
@@ -105,6 +110,10 @@ class Vocabulary(Frozen):
 
     def by_name(self) -> dict[str, Variable]:
         return {variable.name: variable for variable in self.variables}
+
+    def zero_coded(self) -> list[str]:
+        """The names of the variables in which 0 stands for a missing value."""
+        return [each.name for each in self.variables if isinstance(each, NumberVariable) and each.zero_is_missing]
 
     def only(self, names: set[str]) -> "Vocabulary":
         return Vocabulary(variables=tuple(variable for variable in self.variables if variable.name in names))

@@ -127,6 +127,7 @@ def model_words(model: Model, notes: bool = True) -> str:
         heading = [f"From {member_heading(model, place)}:"] if model.combine else []
         paragraphs.append(heading + [f"{n:{width}}. {rule_words(rule, model.vocabulary)}" for n, rule in rules])
     paragraphs.append([*filter(None, [defaults_words(model)]), *decision_words(model)])
+    paragraphs[-1] += [f"A {printable(name)} of 0 counts as missing." for name in model.used_vocabulary().zero_coded()]
     paragraphs.append([size_words(model), *origin_words(model)])
     if notes and model.provenance.notes:
         paragraphs.append(["Notes:", *(f"  - {printable(note)}" for note in model.provenance.notes)])

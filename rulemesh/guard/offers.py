@@ -70,7 +70,7 @@ def _coarse(variable: Variable, model: Model, rows: Rows) -> Variable:
     points = [point for term in terms if isinstance(term, Trapezoid | Gaussian) for point in term.breakpoints]
     low, high = variable.span if variable.has_words else (min(points, default=0), max(points, default=0))
     anchors = sorted({round_to(end, (high - low) / 10 or 1) for end in (low, high)})
-    return NumberVariable(name=variable.name, unit=variable.unit, anchors=tuple(anchors) if len(anchors) > 1 else ())
+    return variable.model_copy(update={"anchors": tuple(anchors) if len(anchors) > 1 else (), "terms": ()})
 
 
 def _in_vocabulary(rule_set: RuleSet, sample: Sample, limits: Limits) -> Iterator[Rule]:

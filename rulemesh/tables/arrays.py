@@ -109,6 +109,16 @@ class Encoder:
         self._places = np.array([keys.index(column_key(each.name)) for each in vocabulary.variables], np.intp)
         self._unchanged = settings is None
         self._codes = [None if isinstance(each, NumberVariable) else _codes(each) for each in vocabulary.variables]
+        self._coded_gaps = [
+            (place, each)
+            for place, each in enumerate(vocabulary.variables)
+            if isinstance(each, NumberVariable) and each.zero_is_missing
+        ]
+
+    def _measured(self, values: Floats) -> Floats:
+        for place, variable in self._coded_gaps:
+            values[place] = variable.measured(values[place])
+        return values
 
     def blocks(self, rows: Rows) -> Iterator[Floats]:
         """Variables by rows, a few thousand rows at a time, so that a large X is never copied whole."""
@@ -118,10 +128,10 @@ class Encoder:
                 values = rows[start : start + _BLOCK].T[self._places].astype(np.float64, copy=False)
                 if np.isinf(values).any():
                     self._columns(rows)  # names the cell
-                yield values
+                yield self._measured(values)
             return
         if self._unchanged and len(rows) == 1 and (tidy := self._tidy_row(rows)) is not None:
-            yield tidy
+            yield self._measured(tidy)
             return
         columns = self._columns(rows)
         for start in range(0, len(rows), _BLOCK):

@@ -2,10 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rulemesh import load
 from rulemesh.contents.options import Options
 from rulemesh.contents.rounds import Round
 from rulemesh.contents.task import Study, Task
 from rulemesh.errors import TaskError
+from rulemesh.fuzzy.explanation import Explainer
+from rulemesh.fuzzy.files import save_model
 from rulemesh.fuzzy.terms import Trapezoid
 from rulemesh.fuzzy.vocabulary import NumberVariable, Vocabulary
 from rulemesh.simulation import federated, local_gates, simulate
@@ -167,6 +170,42 @@ def test_an_unmeasured_column_counts_as_missing_when_the_model_is_scored_too():
         return federated(Task(target="outcome", purpose="evaluate", model=model), sites).evidence
 
     assert evidence(99.0) == evidence(np.nan) != evidence(frames["south"].temperature)
+
+
+def test_zero_is_missing_everywhere_once_a_whole_site_writes_it_for_what_is_never_zero(tmp_path):
+    frames = clinics()
+    frames["south"]["temperature"] = 0.0
+    frames["east"].loc[:39, "temperature"] = 0.0
+    result = federated(Task(target="outcome"), tables(frames))
+    assert min(result.model.vocabulary.by_name()["temperature"].anchors) > 35
+    assert [finding.sites for finding in result.findings if "counts as missing" in finding.problem] == [
+        ("south",),
+        ("east",),
+    ]
+    save_model(result.model, tmp_path / "model.json")
+    shares, row = load(tmp_path / "model.json").predict_proba, clinics()["west"][:1]
+    for rows in (row, pd.concat([row, row])):
+        zero, missing = (shares(rows.assign(temperature=value)).tolist() for value in (0.0, np.nan))
+        assert zero == missing
+        assert (
+            Explainer(result.model)
+            .explain(table_from_frame(rows.assign(temperature=0.0)).columns)[0]
+            .missing.count("temperature")
+        )
+
+
+def test_zero_stays_a_value_where_other_sites_come_near_it():
+    frames = with_column(lambda rng, n: rng.uniform(0.1, 9, n))
+    frames["south"]["x"] = 0.0
+    assert agreed(frames).vocabulary.zero_coded() == []
+
+
+@pytest.mark.parametrize(("combine", "warned"), [("weighted", [("west",)]), ("merged", [])])
+def test_a_voting_committee_is_warned_of_a_site_that_lacks_a_class(combine, warned):
+    frames = clinics()
+    frames["west"]["outcome"] = "well"
+    task = Task(target="outcome", options=Options(learner="evolutive", combine=combine, max_conditions=1))
+    assert [finding.sites for finding in federated(task, tables(frames)).findings] == warned
 
 
 def test_one_class_is_not_enough():

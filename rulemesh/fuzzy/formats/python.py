@@ -28,6 +28,7 @@ def _literal(model: Model) -> Iterator[str]:
     yield f"    'decision': {model.combine or inference!r},"
     yield f"    'threshold': {model.threshold!r},"
     yield f"    'missing': {sorted(MISSING_WORDS)!r},"
+    yield f"    'zero is missing': {model.used_vocabulary().zero_coded()!r},"
     yield "    'columns': {"
     for variable in model.used_vocabulary().variables:
         categories = list(map(label_key, variable.categories)) if isinstance(variable, CategoryVariable) else None

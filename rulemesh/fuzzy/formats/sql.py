@@ -118,6 +118,7 @@ def _value(variable: Variable) -> str:
         missing, known = MISSING_WORDS - set(map(label_key, variable.categories)), word
     else:
         missing, known = MISSING_WORDS | {"none"}, f"CAST({column} AS DOUBLE PRECISION)"
+        known = f"NULLIF({known}, 0)" if variable.zero_is_missing else known
     return f"CASE WHEN {word} NOT IN ({', '.join(map(_text, sorted(missing)))}) THEN {known} END"
 
 

@@ -42,6 +42,8 @@ def _values(row: Mapping[str, Any]) -> dict[str, Any]:
             values[name] = None
         else:
             values[name] = key if categories is not None else None if key == "none" else float(cell)
+        if values[name] == 0 and name in MODEL["zero is missing"]:
+            values[name] = None
     return values
 
 

@@ -44,7 +44,7 @@ def _declaration(variable: Variable) -> Iterator[str]:
         return
     unit = f", unit {name_token(variable.unit)}" if variable.unit else ""
     anchors = f", anchors {' '.join(map(number_token, variable.anchors))}" if variable.anchors else ""
-    yield f"NUMBER {name}{unit}{anchors}{gaps}"
+    yield f"NUMBER {name}{unit}{anchors}{gaps}{', zero is missing' * variable.zero_is_missing}"
     yield from (f"TERM {_condition(variable, term)}" for term in variable.terms)
 
 
@@ -165,8 +165,16 @@ class _Reader:
         while anchors and line.at_number():
             anchors.append(line.number())
         gaps, patchy = line.skip(", sometimes missing"), line.skip(", patchy")
+        zero = line.skip(", zero is missing")
         self._declare(
-            NumberVariable(name=name, unit=unit, anchors=tuple(anchors), sometimes_missing=gaps, patchy=patchy)
+            NumberVariable(
+                name=name,
+                unit=unit,
+                anchors=tuple(anchors),
+                sometimes_missing=gaps,
+                patchy=patchy,
+                zero_is_missing=zero,
+            )
         )
 
     def _category(self, line: Line) -> None:

@@ -64,9 +64,10 @@ def compare(column: SharedColumn, sites: tuple[str, ...]) -> Iterator[Finding]:
             "Declare the value as a missing code, or the column as real, in that site's settings.",
         )
     yield from finding(
-        _odd_zeros(column),
-        "is often 0, far below its usual values, which may stand for 'not measured'",
-        "If so, declare 0 as a missing code in that site's settings.",
+        tuple(site for site, own in column.varied.items() if own.zeros and own.bulk and column.never_zero),
+        "is often 0, far below its usual values, which "
+        + ("counts as missing too" if column.zero_is_missing else "may stand for 'not measured'"),
+        "If it was not measured, declare 0 as a missing code in that site's settings.",
     )
     for site, (low, high) in _out_of_scale(column).items():
         yield from finding(
@@ -108,14 +109,6 @@ def _alike(short: str, long: str) -> bool:
     return long.startswith(short.rstrip(".") or short) or SequenceMatcher(None, short, long).ratio() > 0.85
 
 
-def _odd_zeros(column: SharedColumn) -> tuple[str, ...]:
-    """Zeros at one site, where another has none and nobody's usual values come near 0."""
-    bulks = [own.bulk for own in column.varied.values() if own.bulk]
-    if not any(own.zeros == 0 for own in column.varied.values()) or any(high > 7 * low for low, high in bulks):
-        return ()
-    return tuple(site for site, own in column.varied.items() if own.zeros and own.bulk)
-
-
 def _out_of_scale(column: SharedColumn) -> dict[str, tuple[float, float]]:
     """Sites whose bulk overlaps that of fewer than half of the others."""
     bulks = {site: own.bulk for site, own in column.varied.items() if own.bulk}
@@ -141,3 +134,13 @@ def own_classes(target: str, descriptions: Mapping[str, Description]) -> Iterato
         if len(keys) > 1 and any(len(other) > 1 for other in others) and not any(keys & other for other in others):
             fix = "If its classes are coded differently there, map them in that site's settings."
             yield Finding(sites=(site,), column=target, problem="has no class in common with the other sites", fix=fix)
+
+
+def uneven_voters(target: str, descriptions: Mapping[str, Description]) -> Iterator[Finding]:
+    """For a committee that votes: a site cannot know that it is wrong about a class that it has hardly seen."""
+    named = {site: set(map(label_key, own.classes)) for site, own in descriptions.items()}
+    every = set().union(*named.values())
+    if lacking := tuple(site for site, keys in named.items() if keys < every):
+        problem = "has too few rows of some classes there, so that site's rules may outvote better ones"
+        fix = "The consensus learner and the `merged` combination do not have this weakness."
+        yield Finding(sites=lacking, column=target, problem=problem, fix=fix)

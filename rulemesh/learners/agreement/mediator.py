@@ -66,6 +66,8 @@ def _compared(
         raise TaskError("\n".join(map(str, faults)))
     if not any(fault.column == task.target for fault in faults):
         findings += find.respelt(task.target, {site: own.classes for site, own in descriptions.items()})
+    if task.options.learner != "consensus" and task.options.combine != "merged":
+        findings += find.uneven_voters(task.target, descriptions)
     for key, column in columns.items():
         findings += find.compare(column, tuple(column.at if key in explained else descriptions))
     return (*faults, *findings)

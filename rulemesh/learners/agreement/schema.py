@@ -58,6 +58,20 @@ class SharedColumn:
         return tuple(constant) if self.is_measurement else ()
 
     @property
+    def never_zero(self) -> bool:
+        """Some site measures it without any zeros, and nobody's usual values come near 0."""
+        varied = self.varied.values()
+        return any(own.bulk and not own.zeros for own in varied) and all(
+            own.bulk[1] <= 7 * own.bulk[0] for own in varied if own.bulk
+        )
+
+    @property
+    def zero_is_missing(self) -> bool:
+        """A whole site writes 0 for what is never 0, so that is a code wherever it turns up."""
+        coded = any(self.at[site].zeros == 1 for site in self.unmeasured_at)
+        return coded and self.never_zero and not any(own.real for own in self.at.values())
+
+    @property
     def whole(self) -> bool:
         return all(column.whole for site, column in self.filled.items() if site not in self.unmeasured_at)
 
@@ -86,6 +100,8 @@ class SharedColumn:
             kept = set(sorted(votes, key=lambda key: (-votes[key], key))[:MOST_CATEGORIES])
             categories = one_spelling(name for name in named if label_key(name) in kept)
             declared = declared.model_copy(update={"categories": categories})
+        if isinstance(declared, NumberVariable) and self.zero_is_missing:
+            declared = declared.model_copy(update={"zero_is_missing": True})
         lacking = not self.everywhere or bool(self.unmeasured_at) or len(self.well_filled) < len(self.at)
         return declared.model_copy(update={"sometimes_missing": gaps, "patchy": lacking and bool(self.well_filled)})
 

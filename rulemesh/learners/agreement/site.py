@@ -8,6 +8,7 @@ from rulemesh.contents.agreement import Count
 from rulemesh.contents.task import Limits
 from rulemesh.fuzzy.columns import Floats, Ints, Numbers
 from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.vocabulary import NumberVariable
 from rulemesh.learners.drafts import Counts, SumsDraft
 from rulemesh.learners.rows import Sample
 
@@ -18,11 +19,13 @@ _MOST_ROWS = 50_000
 class CountingSite:
     def __init__(self, sample: Sample, limits: Limits) -> None:
         self._sample, self._cohort = sample, limits.cohort
+        self._variables = sample.vocabulary.by_name()
         self._stride = len(sample) // _MOST_ROWS + 1
         self._ordered: dict[str, Floats] = {}
 
     def answer(self, question: Count) -> SumsDraft:
-        counts, ranks = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        counts: list[Ints] = [np.empty(0, np.intp)]
+        ranks = counts.copy()
         for name, edges in question.edges.items():
             starts = np.searchsorted(self._values(name), edges)
             counts.append(_gathered(np.diff(starts), self._cohort) * self._stride)
@@ -36,7 +39,10 @@ class CountingSite:
     def _values(self, name: str) -> Floats:
         if name not in self._ordered:
             column = self._sample.columns.get(column_key(name))
-            self._ordered[name] = np.sort(column.values[:: self._stride] if isinstance(column, Numbers) else [])
+            variable = self._variables.get(name)
+            if not (isinstance(column, Numbers) and isinstance(variable, NumberVariable)):
+                return np.empty(0)
+            self._ordered[name] = np.sort(variable.measured(column.values[:: self._stride]))
         return self._ordered[name]
 
 
