@@ -28,10 +28,14 @@ class Blur:
     def figures(self, tally: Tally, tags: Floats) -> Floats:
         """A figure that rests on too few rows is exactly 0, just like one that rests on none."""
         sums = tally.sums().astype(np.float64)
+        if not self._limits.blur and self._limits.cohort == 1:
+            return sums
+        cohorts = tally.cohorts()
         if self._limits.blur:
-            sums += noise_level(tally, self._limits) * self._normal(tally.kind, sums, tally.marks(tags))
-        if self._limits.blur or self._limits.cohort > 1:
-            sums[tally.cohorts() < self._limits.cohort] = 0
+            # Sums of nothing but zeros would all get the same noise, and be recognised by it.
+            marks = np.where(sums == 0, cohorts, tally.marks(tags))
+            sums += noise_level(tally, self._limits) * self._normal(tally.kind, sums, marks)
+        sums[cohorts < self._limits.cohort] = 0
         return sums
 
     def share(self, kind: str, part: int, whole: int) -> float:

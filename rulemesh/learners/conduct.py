@@ -95,7 +95,8 @@ class _Rounds:
 
 def _sort_out(question: AnyQuestion, replies: Replies) -> tuple[dict[str, Content], dict[str, str]]:
     lengths = Counter(reply.count for reply in replies.values() if isinstance(reply, Sums))
-    answers, lost = {}, {}
+    answers: dict[str, Content] = {}
+    lost: dict[str, str] = {}
     for site, reply in replies.items():
         if isinstance(reply, str):
             lost[site] = reply

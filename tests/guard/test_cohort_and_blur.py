@@ -87,6 +87,11 @@ def test_asking_again_gives_the_same_answer_in_any_company_and_any_task():
     assert Sitting(gate()).total(firing[::-3]).tolist() == first[::-3].tolist()
 
 
+def test_sums_that_are_exactly_zero_do_not_share_their_noise():
+    groups = np.arange(200) < np.array([[20], [30], [40]])
+    assert len(set(Sitting(gate()).total(groups, values=0))) == 3
+
+
 def test_the_noise_depends_on_the_secret_and_on_which_rows_contribute():
     rows = np.arange(200)
     first, second = Sitting(gate()).total([rows < 50, rows >= 150])
