@@ -61,6 +61,12 @@ class Fold:
         return 100 * float(right.mean())
 
 
+def as_numbers(fold: Fold) -> list[np.ndarray]:
+    """The training and the test rows, with a column of 0 and 1 for each category."""
+    columns = pd.get_dummies(pd.concat([fold.train, fold.test]).drop(columns=fold.target)).to_numpy(float)
+    return np.split(columns, [len(fold.train)])
+
+
 def read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype={pd.read_csv(path, nrows=0).columns[-1]: str})
 

@@ -17,7 +17,7 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.corpus import EVEN, SKEWED, Fold, corpus_folds, markdown
+from benchmarks.corpus import EVEN, SKEWED, Fold, as_numbers, corpus_folds, markdown
 from benchmarks.significance import against_control, friedman, mean_ranks, wilcoxon
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Task
@@ -72,12 +72,6 @@ def speed(fold: Fold) -> Iterator[Trial]:
     seconds = time.process_time() - started
     right = np.asarray(peer.predict(test)).astype(str) == truth
     yield Trial("ex-fuzzy genetic", 100 * float(right.mean()), len(peer.rule_base.get_rules()), seconds)
-
-
-def as_numbers(fold: Fold) -> list[np.ndarray]:
-    """The training and the test rows, with a column of 0 and 1 for each category."""
-    columns = pd.get_dummies(pd.concat([fold.train, fold.test]).drop(columns=fold.target)).to_numpy(float)
-    return np.split(columns, [len(fold.train)])
 
 
 def classes_of(fold: Fold) -> list[np.ndarray]:
