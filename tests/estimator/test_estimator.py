@@ -31,7 +31,8 @@ def fitted():
 
 
 @parametrize_with_checks([FuzzyRuleClassifier()])
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
     check(estimator)
 
 
