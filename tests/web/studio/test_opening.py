@@ -8,6 +8,7 @@ import pytest
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.formats.text import from_text
 from rulemesh.fuzzy.model import Model
 from rulemesh.simulation import federated, pooled
 from rulemesh.tables.frames import table_from_frame
@@ -17,7 +18,7 @@ from rulemesh.web.studio.rule_edits import Activate, Delete, Pick, UseWinner
 from rulemesh.web.studio.suggestions import suggest
 from rulemesh.web.studio.views import work_view
 from tests.made_up import clinic, clinics
-from tests.made_up_models import CLASSES, hostile_model, hostile_rows
+from tests.made_up_models import CLASSES, FEVER, hostile_model, hostile_rows
 from tests.web.studio.bench import HIGH, LOW, answers, fever_rules, iris, workspace_on
 
 
@@ -76,7 +77,7 @@ def test_of_a_committee_one_member_is_chosen():
 
 
 def test_in_a_vote_only_the_edited_rule_is_weighted_anew_and_that_weight_serves():
-    model = learnt("consensus")
+    model = from_text(FEVER, "fever")
     workspace = opened(model)
     before, smoker = workspace.now, Pick(variable="smoker", term=LOW)
     workspace.edit(Activate(rule=1), smoker)
