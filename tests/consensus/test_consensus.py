@@ -100,9 +100,10 @@ def test_the_limits_on_size_hold():
     assert [len(rule.conditions) for rule in model.rules] == [1, 1]
 
 
-def test_balancing_finds_more_of_a_rare_class():
+@pytest.mark.parametrize("rows", [6000, 10_490, 10_510])
+def test_balancing_finds_more_of_a_rare_class_whatever_the_size_is_rounded_to(rows):
     generator = np.random.default_rng(0)
-    ill = generator.random(6000) < 0.03
+    ill = generator.random(rows) < 0.02
     frame = pd.DataFrame({"marker": generator.normal(1.5 * ill).round(2), "outcome": np.where(ill, "ill", "well")})
     plain, balanced = (predict(learn(frame, balanced=choice), frame) == "ill" for choice in (False, True))
     assert plain[ill].mean() < 0.3 < 0.68 < balanced[ill].mean()

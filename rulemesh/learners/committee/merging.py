@@ -11,7 +11,7 @@ from rulemesh.contents.rounds import Progress
 from rulemesh.errors import TaskError
 from rulemesh.fuzzy.model import Member
 from rulemesh.fuzzy.rules import Condition, RuleSet
-from rulemesh.learners.consensus.ballot import Ballot
+from rulemesh.learners.consensus.ballot import OPENING_SURVEYS, Ballot
 from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
@@ -28,7 +28,9 @@ def merge(members: Sequence[Member], options: Options, federation: Federation, a
     offered = sum(len(member.rule_set.rules) for member in members)
     merger.ballot.most_rules = options.max_rules or min(merger.ballot.most_rules, max(offered // 2, _ALWAYS_ROOM_FOR))
     size = min(_LARGEST_BATCH, len(pool) // 2 + 1)  # never all at once, since a lost site takes a batch with it
-    yield from merger.ask()
+    for _ in range(OPENING_SURVEYS):
+        if not merger.ballot.is_open:
+            yield from merger.ask()
     for _ in range(_SWEEPS):
         gained = 0.0
         for start in range(0, len(pool), size):

@@ -10,6 +10,7 @@ from rulemesh.contents.consensus import MOST_WEIGHT, Survey
 from rulemesh.contents.options import Options
 from rulemesh.errors import TaskError
 from rulemesh.fuzzy.columns import Floats
+from rulemesh.fuzzy.inference import softmax
 from rulemesh.fuzzy.rules import Rule, RuleSet
 from rulemesh.learners.consensus.blurred import Forecast, steadied
 from rulemesh.learners.consensus.conditions import ConditionList
@@ -17,11 +18,13 @@ from rulemesh.learners.consensus.figures import Figures, figure_count
 from rulemesh.learners.consensus.selection import LONGEST_STEP, Quadratic
 from rulemesh.learners.plans import Federation
 
-_PRICE_A_RULE, _PRICE_A_ROW = 3.5, 0.001
-"""In log-likelihood. The first keeps chance out of a small table's model, the second trifles out of a large one's."""
+OPENING_SURVEYS = 2
+_RARE = 0.3
+"""Of an equal share of the rows."""
+_PRICE_A_RULE, _PRICE_A_BIT = 3.5, 0.001
+"""In log-likelihood. The first keeps chance out of a small table's model. The second, paid for each bit of uncertainty
+in the rows' classes up to one a row, keeps trifles out of a large table's."""
 _SHRINKAGE = 25.0
-_PRICE_A_JOIN = 5.0
-"""For each condition after the first. Where the classes overlap much, most joint effects that show are chance."""
 _SETBACK = 1.2
 """A step that multiplies the loss by more than this is taken back."""
 
@@ -33,14 +36,16 @@ class _Temper:
     price: float
     ease: float
     """Prices fall with this power of the uncertainty that is left, as the gains that chance can bring do."""
+    join: float
+    """For each condition after the first, since a joint effect that one site sees in few rows is mostly chance."""
     tenure: float
     """The share of its price that a rule must earn to stay."""
     margin: float
     """What a swap must gain."""
 
 
-_EXACT = _Temper(price=1.0, ease=0.9, tenure=1.0, margin=0.5)
-_BLURRED = _Temper(price=0.95, ease=1.5, tenure=0.9, margin=2.0)
+_EXACT = _Temper(price=1.0, ease=0.95, join=0.0, tenure=1.0, margin=0.5)
+_BLURRED = _Temper(price=0.95, ease=1.6, join=2.0, tenure=0.9, margin=2.0)
 """Few candidates are scored behind a guard, so fewer fit by chance; but blur alone must not unseat a rule."""
 
 
@@ -54,7 +59,10 @@ class _State:
 
 
 class Ballot:
-    """Ask the sites `survey(...)`, and hand the total of their figures to `learn`. The first has no candidates."""
+    """Ask the sites `survey(...)`, and hand the total of their figures to `learn`.
+
+    The first `OPENING_SURVEYS`, or those until it `is_open`, take no candidates.
+    """
 
     def __init__(self, conditions: ConditionList, classes: tuple[str, ...], options: Options, federation: Federation):
         self.most_rules = options.max_rules or int(np.clip(5 * len(classes), 20, 200))
@@ -67,11 +75,15 @@ class Ballot:
         self._sites = len(federation.seats)
         self._step = LONGEST_STEP
         self._emphasis: tuple[float, ...] = ()
-        self._rows = self._entropy = 0.0
+        self._bits = self._entropy = 0.0
 
     @property
     def rules(self) -> tuple[Candidate, ...]:
         return self._state.rules
+
+    @property
+    def is_open(self) -> bool:
+        return self._entropy > 0
 
     @property
     def shrinkage(self) -> float:
@@ -99,8 +111,8 @@ class Ballot:
         if len(total) != figure_count(survey):
             raise TaskError("The sites' figures do not fit the question. Do all parties run the same version?")
         figures = Figures.read(survey, total)
-        if not self._rows:
-            self._start(figures.slopes)
+        if not self.is_open:
+            self._open(figures.slopes)
             return 0.0
         if self._sites != len(self._federation.seats):  # what was measured on other rows no longer holds
             self._sites, self._trusted = len(self._federation.seats), replace(self._trusted, loss=np.inf)
@@ -114,15 +126,22 @@ class Ballot:
         self.fit = float(np.clip(1 - figures.entropy / self._entropy, 0, 1))
         return self._advance(survey, figures, noise)
 
-    def _start(self, slopes: Floats) -> None:
-        """With no weights at all, the defaults' slopes tell the classes' sizes."""
-        sizes = np.maximum(slopes[: self._classes] + self._federation.rows / self._classes, 2)
+    def _open(self, slopes: Floats) -> None:
+        """Without rules, the defaults' slopes tell the classes' sizes.
+
+        Blur and the rounding of the sites' sizes swamp a rare class, until the defaults are near enough to ask again.
+        """
+        defaults = self._state.weights
+        sizes = np.maximum(slopes[: self._classes] + self._federation.rows * softmax(defaults), 2)
+        if not defaults.any() and sizes.min() < _RARE * sizes.mean():
+            self._state = _State((), np.log(sizes) - np.log(sizes).mean())
+            return
         self.class_shares = tuple((sizes / sizes.sum()).round(2).tolist())
         if self._options.balanced:
             self._emphasis = tuple(np.maximum(sizes.min() / sizes, 1e-6).tolist())
             sizes = sizes * self._emphasis
-        self._rows = float(sizes.sum())
-        self._entropy = -(sizes * np.log(sizes / self._rows)).sum() / np.log(self._classes)
+        self._entropy = float(-sizes @ np.log(sizes / sizes.sum()) / np.log(self._classes))
+        self._bits = min(self._entropy * np.log2(self._classes), sizes.sum())
         self._state = _State((), np.log(sizes) - np.log(sizes).mean())
 
     def _is_setback(self, figures: Figures, noise: Floats) -> bool:
@@ -144,9 +163,11 @@ class Ballot:
         prices[: len(old)] *= temper.tenure
         gained = quadratic.select(prices, self.most_rules, max(3, classes), temper.margin)
         weights, kept = quadratic.weights, quadratic.chosen
-        signs = np.where((weights < 0) & (np.arange(len(weights)) >= classes), -1, 1)
-        turned = [(c if sign > 0 else 1 - c, places) for (c, places), sign in zip(rules, signs[classes:], strict=True)]
         step = weights - np.append(old, np.zeros(len(survey.candidates)))
+        weights[:classes] -= weights[:classes].mean()  # only their differences matter
+        signs = np.where((weights < 0) & (np.arange(len(weights)) >= classes), -1, 1)
+        # With two classes, a negative weight is a vote for the other one.
+        turned = [(c if sign > 0 else 1 - c, places) for (c, places), sign in zip(rules, signs[classes:], strict=True)]
         self._state = _State(
             tuple(rule for rule, stays in zip(turned, kept[classes:], strict=True) if stays),
             (weights * signs)[kept].clip(-MOST_WEIGHT, MOST_WEIGHT),
@@ -156,8 +177,8 @@ class Ballot:
 
     def _prices(self, rules: Sequence[Candidate], temper: _Temper) -> Floats:
         left = max(1 - self.fit, 0.02)
-        lengths = np.array([self._conditions.price(p) + _PRICE_A_JOIN * left**2 * (len(p) - 1) for _, p in rules])
-        prices: Floats = (_PRICE_A_RULE + lengths) * temper.price * left**temper.ease + _PRICE_A_ROW * self._rows
+        lengths = np.array([self._conditions.price(p) + temper.join * left**2 * (len(p) - 1) for _, p in rules])
+        prices: Floats = (_PRICE_A_RULE + lengths) * temper.price * left**temper.ease + _PRICE_A_BIT * self._bits
         return prices
 
     def rule_set(self) -> RuleSet:

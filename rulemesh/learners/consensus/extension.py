@@ -28,7 +28,7 @@ class Steps:
         heights = [_heights(conditions, family) for family in conditions.families]
         self._terms = {power: [np.diff(h**power, axis=1, prepend=np.float32(0)) for h in heights] for power in (1, 2)}
         self._ends = np.cumsum([len(conditions.listed), *(f.anchors.size for f in conditions.families)]).tolist()
-        self._prices, self._ridges = np.array(conditions.prices, np.float32), np.array(conditions.ridges, np.float32)
+        self._prices, self.ridges = np.array(conditions.prices, np.float32), np.array(conditions.ridges, np.float32)
         self._gappy = np.array([v.sometimes_missing for v in conditions.vocabulary.variables])[conditions.variables]
         self._gappy[: len(conditions.listed)] &= np.array(
             [not isinstance(condition.term, Presence) for condition in conditions.listed], bool
@@ -64,10 +64,6 @@ class Steps:
         covered = np.concatenate([part.ravel() for part in self.terms(steps.sum(axis=1)[None])])
         known = np.count_nonzero(~np.isnan(values), axis=1)[self.conditions.memberships.variables]
         return np.where(self._gappy & (covered > _NEARLY_ALL * known), np.float32(BARRED), self._prices)
-
-    @property
-    def ridges(self) -> Floats:
-        return self._ridges
 
 
 def _heights(conditions: ConditionList, family: Family) -> Floats:

@@ -120,13 +120,13 @@ class Slopes(Tally):
         return self.reading.slopes[1:]
 
     def squares(self) -> Floats:
-        return self._squares_and_cohorts[0]
+        return np.asarray(self._squares_and_cohorts[0])
 
     def marks(self, tags: Floats) -> Floats:
         return self._summed(lambda rows, s: by_consequent(s.firing, s.residuals * tags[rows], s.consequents))
 
     def cohorts(self) -> Ints:
-        return self._squares_and_cohorts[1].astype(np.intp)
+        return np.asarray(self._squares_and_cohorts[1], np.intp)
 
     @cached_property
     def _squares_and_cohorts(self) -> Floats:
@@ -167,7 +167,8 @@ class Curvature(Tally):
         return self._each_pair(covered @ covered.T).astype(np.intp)
 
     def _each_pair(self, matrix: Floats) -> Floats:
-        return matrix[_pairs(len(matrix))]
+        figures: Floats = matrix[_pairs(len(matrix))]
+        return figures
 
 
 class _Entropy(RuleSums):

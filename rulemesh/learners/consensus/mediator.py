@@ -12,7 +12,7 @@ from rulemesh.contents.rounds import Progress
 from rulemesh.contents.task import Task
 from rulemesh.errors import TaskError
 from rulemesh.fuzzy.model import Member, Model
-from rulemesh.learners.consensus.ballot import Ballot
+from rulemesh.learners.consensus.ballot import OPENING_SURVEYS, Ballot
 from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.plans import Federation, Plan, SitesChanged
 
@@ -67,7 +67,9 @@ class _Session:
     def start(self) -> Plan[None]:
         if self.room() <= 0:
             raise TaskError("The sites' allowance is too small to score any rule. Try the evolutive learner.")
-        yield from self.score(())
+        for _ in range(OPENING_SURVEYS):
+            if not self.ballot.is_open:
+                yield from self.score(())
 
     def gather(self) -> Plan[list[Candidate]]:
         """The sites' proposals, as many as can be scored."""

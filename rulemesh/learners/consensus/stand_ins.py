@@ -11,7 +11,7 @@ from rulemesh.fuzzy.columns import Floats, Ints
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable, Vocabulary
 from rulemesh.learners.consensus.standing import Standing, Vote
 
-_ONE_SIDED = 0.25
+_ONE_SIDED = 0.3
 _REDRAWN = 0.4
 _STRENGTH = 0.7
 _LEAST_ROWS, _MOST_ROWS = 300, 1000
