@@ -25,6 +25,10 @@ _PRICE_A_RULE, _PRICE_A_BIT = 3.5, 0.001
 """In log-likelihood. The first keeps chance out of a small table's model. The second, paid for each bit of uncertainty
 in the rows' classes up to one a row, keeps trifles out of a large table's."""
 _SHRINKAGE = 25.0
+_FIRST_RULES = 8
+"""For each class but one."""
+_ADDITIONS = 4
+"""At most this many rules, or one a class, join in one step, since the quadratic holds only nearby."""
 _SETBACK = 1.2
 """A step that multiplies the loss by more than this is taken back."""
 
@@ -34,8 +38,12 @@ class _Temper:
     """How readily rules are taken up and given up."""
 
     price: float
+    welcome: float
+    """The share of the price that the first rule pays. It grows to the whole over the `_FIRST_RULES`."""
     ease: float
     """Prices fall with this power of the uncertainty that is left, as the gains that chance can bring do."""
+    floor: float
+    """The least that this power can be."""
     join: float
     """For each condition after the first, since a joint effect that one site sees in few rows is mostly chance."""
     tenure: float
@@ -44,9 +52,9 @@ class _Temper:
     """What a swap must gain."""
 
 
-_EXACT = _Temper(price=1.0, ease=0.95, join=0.0, tenure=1.0, margin=0.5)
-_BLURRED = _Temper(price=0.95, ease=1.6, join=2.0, tenure=0.9, margin=2.0)
-"""Few candidates are scored behind a guard, so fewer fit by chance; but blur alone must not unseat a rule."""
+_EXACT = _Temper(price=1.0, welcome=1.0, ease=0.95, floor=0.025, join=0.0, tenure=1.0, margin=0.5)
+_BLURRED = _Temper(price=1.3, welcome=0.3, ease=1.7, floor=0.07, join=2.0, tenure=0.9, margin=2.0)
+"""Blur hides a part of each gain, so a small model gets the benefit of the doubt; but blur must not unseat a rule."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +169,7 @@ class Ballot:
         quadratic = Quadratic(figures.slopes, figures.curvature, old, ridges, classes, self._step)
         prices = np.append(np.zeros(classes), self._prices(rules, temper))
         prices[: len(old)] *= temper.tenure
-        gained = quadratic.select(prices, self.most_rules, max(3, classes), temper.margin)
+        gained = quadratic.select(prices, self.most_rules, max(_ADDITIONS, classes), temper.margin)
         weights, kept = quadratic.weights, quadratic.chosen
         step = weights - np.append(old, np.zeros(len(survey.candidates)))
         weights[:classes] -= weights[:classes].mean()  # only their differences matter
@@ -176,9 +184,13 @@ class Ballot:
         return gained
 
     def _prices(self, rules: Sequence[Candidate], temper: _Temper) -> Floats:
-        left = max(1 - self.fit, 0.02)
+        left = 1 - self.fit
         lengths = np.array([self._conditions.price(p) + temper.join * left**2 * (len(p) - 1) for _, p in rules])
-        prices: Floats = (_PRICE_A_RULE + lengths) * temper.price * left**temper.ease + _PRICE_A_BIT * self._bits
+        filled = len(self.rules) / (_FIRST_RULES * (self._classes - 1))
+        scale = (
+            temper.price * min(1, temper.welcome + (1 - temper.welcome) * filled) * max(left**temper.ease, temper.floor)
+        )
+        prices: Floats = (_PRICE_A_RULE + lengths) * scale + _PRICE_A_BIT * self._bits
         return prices
 
     def rule_set(self) -> RuleSet:

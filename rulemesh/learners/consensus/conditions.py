@@ -21,9 +21,9 @@ Places = tuple[int, ...]
 RIDGE = 0.02
 """How hard a weight is pulled towards 0, for each unit of steepness in its rule's conditions."""
 _DEFAULT_RIDGE = 0.01
-_LISTED_STEEPNESS = 4.0
-_LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 0.8, 1.1, 1.0
-_PATCHY_PRICE = 3.0
+_LISTED_STEEPNESS = 3.0
+_LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 0.8, 1.5, 1.0
+_PATCHY_PRICE = 2.0
 """A column that some sites lack also tells which site a row is from, and that does not carry over to a new one."""
 
 

@@ -109,9 +109,7 @@ class Extender:
             own = slice(start, start + variables * terms)
             slope = np.maximum(first[:, :count], 0)
             spread = np.maximum(squares - first[:, count:] ** 2 / all_doubt, 0)
-            spread += (
-                shrinkage * ridges + shrinkage * self._steps.ridges[own].reshape(variables, 1, terms) + slope / reach
-            )
+            spread += shrinkage * (ridges + self._steps.ridges[own].reshape(variables, 1, terms)) + slope / reach
             gain = slope * slope / (2 * spread) - self._prices[own].reshape(variables, 1, terms)
             best = gain.argmax(axis=2)
             gains.append(gain.reshape(-1, terms)[np.arange(best.size), best.ravel()].reshape(best.shape).T)

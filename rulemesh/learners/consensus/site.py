@@ -17,13 +17,13 @@ from rulemesh.learners.consensus.figures import Reading, Surveyor
 from rulemesh.learners.consensus.search import Search
 from rulemesh.learners.consensus.selection import Quadratic
 from rulemesh.learners.consensus.stand_ins import shortfall, with_stand_ins
-from rulemesh.learners.consensus.standing import Standing, Vote
+from rulemesh.learners.consensus.standing import Standing
 from rulemesh.learners.drafts import Draft, SumsDraft, cohorts
 from rulemesh.learners.rows import Sample
 
 _SEARCH_ROWS = 1500
 _THRIFT_AMONG_SITES = 0.25
-"""A site with a part of the rows sees a part of a rule's gain, so it charges a part of the price."""
+"""A site with a part of the rows sees a part of a rule's gain, so it charges a part of the price and the ridge."""
 _PRICE_A_JOIN = 3.0
 """Charged for every second proposal: a plain rule is likelier to hold at other sites."""
 _HOPELESS = -3.0
@@ -55,13 +55,16 @@ class ConsensusSite:
         if (lacking := shortfall(self._sample.labels, question.class_shares)) is not None:
             generator = np.random.default_rng([self._options.seed, self._searches])
             standing = with_stand_ins(standing, reading.vote, self._sample.vocabulary, lacking, generator)
-        extender = self._extender(standing.values, _THRIFT_AMONG_SITES if question.class_shares else 1)
-        found = Search(reading.vote, standing, extender, self._options.max_conditions, question.shrinkage).shortlist()
+        thrift = _THRIFT_AMONG_SITES if question.class_shares else 1
+        extender, shrinkage = self._extender(standing.values, thrift), 1 + thrift * (question.shrinkage - 1)
+        found = Search(reading.vote, standing, extender, self._options.max_conditions, shrinkage).shortlist()
         firing = self._conditions.firing([places for _, places in found], self._options.conjunction)(standing.values)
         described = firing * (standing.labels == np.array([consequent for consequent, _ in found])[:, None])
         kept = np.flatnonzero(cohorts(described) >= self._cohort)
         if len(kept) > question.proposals:
-            kept = kept[self._best([found[at] for at in kept], firing[kept], reading.vote, standing, question)]
+            shortlist = [found[at] for at in kept]
+            ridges = self._conditions.ridges_of(reading.vote.classes, [*question.survey.rules, *shortlist], shrinkage)
+            kept = kept[self._best(shortlist, firing[kept], standing, ridges, question.proposals)]
         return [(found[at], described[at]) for at in kept.tolist()]
 
     def _extender(self, values: Floats, thrift: float) -> Extender:
@@ -72,25 +75,23 @@ class ConsensusSite:
             self._extenders[thrift] = Extender(self._steps, values, self._options.conjunction, thrift)
         return self._extenders[thrift]
 
-    def _best(
-        self, found: list[Candidate], firing: Floats, vote: Vote, standing: Standing, question: ConsensusQuestion
-    ) -> list[int]:
+    def _best(self, found: list[Candidate], firing: Floats, standing: Standing, ridges: Floats, most: int) -> list[int]:
         """The places of those that gain most here after a full refit, each judged beside the ones before it."""
         both = replace(
             standing,
             consequents=np.append(standing.consequents, [consequent for consequent, _ in found]),
             firing=np.vstack([standing.firing, firing]),
         )
-        ridges = self._conditions.ridges_of(vote.classes, [*vote.survey.rules, *found], question.shrinkage)
-        quadratic = Quadratic(both.slopes(), both.curvature(), np.zeros(len(vote.weights)), ridges, vote.classes)
+        voting = len(standing.firing)
+        quadratic = Quadratic(both.slopes(), both.curvature(), np.zeros(voting), ridges, len(standing.shares))
         prices = np.array([self._conditions.price(places) for _, places in found])
         joins = np.array([len(places) - 1 for _, places in found])
         best: list[int] = []
-        for _ in range(question.proposals):
-            net = quadratic.worth()[len(vote.weights) :] - prices - _PRICE_A_JOIN * joins * (len(best) % 2)
+        for _ in range(most):
+            net = quadratic.worth()[voting:] - prices - _PRICE_A_JOIN * joins * (len(best) % 2)
             net[best] = -np.inf
             if not net.max() > _HOPELESS:
                 break
             best.append(int(net.argmax()))
-            quadratic.toggle(len(vote.weights) + best[-1])
+            quadratic.toggle(voting + best[-1])
         return best
