@@ -186,3 +186,11 @@ def test_a_step_that_wrecks_the_fit_is_taken_back():
     assert ballot.survey().weights[0] > good.weights[0] + 5
     ballot.learn(ballot.survey(), total(rows, ballot.survey()))
     assert ballot.survey() == good
+
+
+def test_conditions_are_paired_exactly_when_they_add_up_to_one():
+    rows = sample(300)
+    degrees = [firing(rows, (place,)) for place in range(len(CONDITIONS))]
+    for first, second in combinations(range(len(CONDITIONS)), 2):
+        opposite = np.allclose(degrees[first] + degrees[second], 1)
+        assert (CONDITIONS.either_way(first) == CONDITIONS.either_way(second)) == opposite

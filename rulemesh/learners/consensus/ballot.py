@@ -53,7 +53,7 @@ class _Temper:
 
 
 _EXACT = _Temper(price=1.0, welcome=1.0, ease=0.95, floor=0.025, join=0.0, tenure=1.0, margin=0.5)
-_BLURRED = _Temper(price=1.3, welcome=0.3, ease=1.7, floor=0.07, join=2.0, tenure=0.9, margin=2.0)
+_BLURRED = _Temper(price=1.2, welcome=0.3, ease=1.7, floor=0.07, join=2.0, tenure=0.9, margin=2.0)
 """Blur hides a part of each gain, so a small model gets the benefit of the doubt; but blur must not unseat a rule."""
 
 

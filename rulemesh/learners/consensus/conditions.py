@@ -67,7 +67,7 @@ class ConditionList:
 
     def __getitem__(self, place: int) -> Condition:
         if place not in self._spelt:
-            family = next(family for family in self.families if place < family.places.stop)
+            family = self._family(place)
             member, shape = divmod(place - family.places.start, len(family.shapes))
             term = family.shapes[shape].on(family.anchors[member].tolist())
             self._spelt[place] = Condition(variable=self.vocabulary.variables[family.variables[member]].name, term=term)
@@ -78,6 +78,24 @@ class ConditionList:
         """Each condition's variable, as its place in the vocabulary."""
         variables: list[int] = self.memberships.variables.tolist()
         return variables
+
+    def either_way(self, place: int) -> int:
+        """The same for two conditions of which one is true exactly as far as the other is false."""
+        variable = self.vocabulary.variables[self.variables[place]]
+        if place >= len(self.listed):
+            family = self._family(place)
+            shape = family.shapes[(place - family.places.start) % len(family.shapes)]
+            return place - (shape.rise is None and not variable.sometimes_missing)  # it follows its rising twin
+        term = self.listed[place].term
+        if isinstance(term, Presence):
+            return place - (not term.known)
+        if isinstance(term, Category) and isinstance(variable, CategoryVariable) and not variable.sometimes_missing:
+            count = len(variable.categories)
+            return place - (variable.categories.index(term.category) if count == 2 else count * term.negated)
+        return place
+
+    def _family(self, place: int) -> Family:
+        return next(family for family in self.families if place < family.places.stop)
 
     def price(self, rule: Places) -> float:
         return sum([self.prices[place] for place in rule])

@@ -123,8 +123,11 @@ class _Session:
         return [rule for key, rule in fresh.items() if key not in stale]
 
     def _key(self, rule: Candidate) -> Hashable:
-        """Of two classes, a rule for one and the same rule for the other have one figure between them."""
-        return rule[1] if self._classes == 2 else rule
+        """Rules that say the same share a key: opposite lone conditions, and a rule for either of two classes."""
+        consequent, places = rule
+        if len(places) == 1:
+            places = (self._conditions.either_way(places[0]),)
+        return places if self._classes == 2 else (consequent, places)
 
     def _bar_the_scored(self) -> None:
         self._barred.update(*self._scored)
