@@ -1,6 +1,8 @@
 # Every target sets up what it needs in .venv. Needs Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+# Every process would otherwise compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench constraints
 
@@ -17,6 +19,24 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 	npm install --silent --no-audit --no-fund
 	npm run --silent lint
+
+# DATA holds corpus/*.csv and heart-hospitals/*.csv; see docs/benchmarks.md.
+bench: .venv/bench .venv/flower/ready
+	@test -d "$(DATA)" || { echo "Name the data folder: make bench DATA=FOLDER" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.accuracy "$(DATA)"
+	$(BIN)/python -m benchmarks.peers "$(DATA)" --slow
+	$(BIN)/python -m benchmarks.thesis "$(DATA)" --only speed
+	$(BIN)/python -m benchmarks.disclosure "$(DATA)"
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.tables
+	$(BIN)/python -m benchmarks.launch "$(DATA)" --flower .venv/flower/bin/python
+	$(BIN)/python -m benchmarks.rounds
+
+# Flower pins libraries that Rulemesh uses too, so it gets an environment of its own.
+.venv/flower/ready: | $(BIN)/python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet flwr==1.42.0 pandas scikit-learn
+	touch $@
 
 constraints: | $(BIN)/python
 	rm -rf .venv/pins && $(PYTHON) -m venv .venv/pins && .venv/pins/bin/pip install --quiet -e '.[dev]'
