@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,7 @@ from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.vocabulary import match_labels
 from rulemesh.guard.masks import Masks
 from rulemesh.guard.policy import NO_GUARD
+from rulemesh.guard.roster import Roster
 from rulemesh.simulation import local_gates, simulate
 from rulemesh.tables.frames import table_from_frame
 
@@ -38,11 +39,17 @@ def membership_auc(fold: Fold, model: Model) -> float:
     return float(roc_auc_score(np.repeat([1, 0], list(map(len, sureness))), np.concatenate(sureness)))
 
 
+@contextmanager
+def _without_masks() -> Iterator[None]:
+    with patch.object(Masks, "pair_with"), patch.object(Roster, "hides", return_value=False):
+        yield
+
+
 def trial(fold: Fold, guarded: bool) -> Iterator[dict[str, object]]:
     task = Task(target=fold.target, options=Options(seed=fold.seed))
     gates = [gate if guarded else replace(gate, policy=NO_GUARD) for gate in local_gates(fold.sites(), fold.seed)]
     seen = Transcript()
-    with nullcontext() if guarded else patch.object(Masks, "pair_with"):
+    with nullcontext() if guarded else _without_masks():
         model = simulate(task, gates, watch=seen.watch).model
     about = {"set": fold.name, "guarded": guarded}
     yield about | {"hidden": "nothing", "accuracy": fold.accuracy(model), "auc": membership_auc(fold, model)}
