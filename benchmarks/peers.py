@@ -82,14 +82,16 @@ def plot(sets: pd.DataFrame, folds: list[Fold], path: Path) -> None:
     curve = pd.DataFrame([*(measure(folds, None, limit).mean() for limit in _RULE_LIMITS), means.loc[OURS]])
     axes = Figure(figsize=(7, 4.2), layout="constrained").subplots()
     axes.plot(curve.rules, curve.accuracy, "o-", color="C0")
-    for name, (accuracy, rules, _) in means.iterrows():
+    for turn, (name, (accuracy, rules, _)) in enumerate(means.iterrows()):
         if np.isnan(rules):
             axes.axhline(accuracy, color="grey", linestyle=":")
             axes.annotate(name, (0.3, accuracy), (0, 3), textcoords="offset points", color="dimgrey")
         else:
             colour = "C0" if name == OURS else "C1"
             axes.plot(rules, accuracy, "o", color=colour)
-            axes.annotate(name, (rules, accuracy), (6, -11), textcoords="offset points", color=colour)
+            axes.annotate(
+                name, (rules, accuracy), (6, -11 if turn % 2 else 5), textcoords="offset points", color=colour
+            )
     axes.set(xlabel="rules, mean over sets", ylabel="accuracy, %", xlim=(0, means.rules.max() + 7))
     axes.spines[["top", "right"]].set_visible(False)
     axes.figure.savefig(path, dpi=110)
