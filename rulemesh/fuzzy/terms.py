@@ -72,6 +72,8 @@ LEVELS = {
     5: ("very low", "low", "medium", "high", "very high"),
 }
 """The words for two to five anchors."""
+SIDES = ("on the low side", "on the high side")
+"""The words for the two ramps across a variable's whole range."""
 
 
 def run_of(anchors: tuple[float, ...], first: int, last: int, name: str) -> Trapezoid:

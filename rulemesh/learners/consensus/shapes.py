@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from rulemesh.fuzzy.names import number_text
-from rulemesh.fuzzy.terms import LEVELS, Trapezoid
+from rulemesh.fuzzy.terms import LEVELS, SIDES, Trapezoid
 
 Edge = tuple[int, int] | None
 
@@ -42,7 +42,9 @@ def shapes(anchors: int) -> tuple[Shape, ...]:
 def _ramps(words: tuple[str, ...]) -> Iterator[tuple[str, Edge, Edge, float]]:
     top = len(words) - 1
     for low, high in combinations(range(len(words)), 2):
-        if high - low > 1:
+        if high - low == top > 1:
+            down, up = SIDES
+        elif high - low > 1:
             up, down = f"nearer {words[high]} than {words[low]}", f"nearer {words[low]} than {words[high]}"
         else:
             up, down = "at least " * (high < top) + words[high], "at most " * (low > 0) + words[low]

@@ -2,11 +2,11 @@
 
 from rulemesh.fuzzy.partitions import even_partition
 from rulemesh.fuzzy.rules import Condition
-from rulemesh.fuzzy.terms import Category, Presence, Term
+from rulemesh.fuzzy.terms import SIDES, Category, Presence, Term
 from rulemesh.fuzzy.vocabulary import NumberVariable, Variable
 
 _PARTITIONS = (
-    ("on the low side", "on the high side"),
+    SIDES,
     ("low", "medium", "high"),
     ("clearly low", "a little low", "a little high", "clearly high"),
     ("very low", "fairly low", "close to medium", "fairly high", "very high"),
