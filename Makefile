@@ -23,10 +23,10 @@ lint: .venv/dev
 # DATA holds corpus/*.csv and heart-hospitals/*.csv; see docs/benchmarks.md.
 bench: .venv/bench .venv/flower/ready
 	@test -d "$(DATA)" || { echo "Name the data folder: make bench DATA=FOLDER" >&2; exit 2; }
-	$(BIN)/python -m benchmarks.accuracy "$(DATA)"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy "$(DATA)"
 	$(BIN)/python -m benchmarks.peers "$(DATA)" --slow
 	$(BIN)/python -m benchmarks.thesis "$(DATA)" --only speed
-	$(BIN)/python -m benchmarks.disclosure "$(DATA)"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.disclosure "$(DATA)"
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.tables
 	$(BIN)/python -m benchmarks.launch "$(DATA)" --flower .venv/flower/bin/python
