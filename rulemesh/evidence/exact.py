@@ -11,7 +11,7 @@ from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.vocabulary import MISSING, OTHER, match_labels
 from rulemesh.guard.policy import Policy
-from rulemesh.learners.rows import is_constant
+from rulemesh.learners.rows import unmeasured_columns
 from rulemesh.learners.scoring.intervals import Noise
 from rulemesh.learners.scoring.measures import rule_scores, scores
 from rulemesh.learners.scoring.tallies import ScoredRows, read
@@ -51,7 +51,8 @@ def labelled_rows(model: Model, table: Table) -> Labelled:
     for code, which in ((MISSING, "without a class"), (OTHER, "of a class that the model lacks")):
         if count := np.count_nonzero(labels == code):
             notes.append(f"{table.source}: rows {which} are left out: {count}.")
-    unmeasured = _unmeasured(model, table)
+    # The table is taken as a site, so that it is scored as it would be in a federation.
+    unmeasured = unmeasured_columns(table, model.provenance.measurements, Policy().cohort)
     notes += [
         f"{table.source}: {name} is one constant here, so it counts as missing. If it was measured, list it under "
         "`real` in the table's settings."
@@ -60,17 +61,6 @@ def labelled_rows(model: Model, table: Table) -> Labelled:
     kept = labels >= 0
     columns = (table if kept.all() else table.take(kept)).columns
     return Labelled({key: own for key, own in columns.items() if key not in unmeasured}, labels[kept], tuple(notes))
-
-
-def _unmeasured(model: Model, table: Table) -> dict[str, str]:
-    """The table is taken as a site, so that it is scored as it would be in a federation."""
-    return {
-        key: name
-        for name in model.provenance.measurements
-        if (key := column_key(name)) in table.columns
-        and key not in table.real_constants
-        and is_constant(table.columns[key], Policy().cohort)
-    }
 
 
 def exact_evidence(model: Model, table: Table, basis: Basis) -> Evidence:

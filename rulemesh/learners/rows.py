@@ -56,6 +56,17 @@ def is_constant(column: Column, cohort: int) -> bool:
     return bool(len(values) - same < cohort <= same)
 
 
+def unmeasured_columns(table: Table, measurements: tuple[str, ...], cohort: int) -> dict[str, str]:
+    """The measurements that are one constant in this table and not declared real, under their keys."""
+    return {
+        key: name
+        for name in measurements
+        if (key := column_key(name)) in table.columns
+        and key not in table.real_constants
+        and is_constant(table.columns[key], cohort)
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """What a grant unlocks: the permitted columns, and which of the rows are for learning and for scoring."""
@@ -71,13 +82,7 @@ class Rows:
         places = self.held_out if held_out else self.training
         labels = match_labels(self.table.column(self.target), agreement.classes)
         places = places[labels[places] >= 0]
-        unmeasured = {
-            key
-            for key in map(column_key, agreement.measurements)
-            if key in self.table.columns
-            and key not in self.table.real_constants
-            and is_constant(self.table.columns[key], self.limits.cohort)
-        }
+        unmeasured = unmeasured_columns(self.table, agreement.measurements, self.limits.cohort)
         table = self.table if len(places) == len(self.table) else self.table.take(places)
         columns = {key: column for key, column in table.columns.items() if key not in unmeasured}
         return Sample(agreement.vocabulary, agreement.classes, columns, labels[places], places)
