@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulemesh.fuzzy.terms import LEVELS, Trapezoid, run_of
+from rulemesh.fuzzy.terms import LEVELS, Trapezoid, peak_at
 from rulemesh.fuzzy.vocabulary import NumberVariable
 
 
@@ -17,4 +17,4 @@ def even_partition(variable: NumberVariable, count: int, names: Sequence[str] = 
     """`count` terms from low to high. The outer two stay true beyond the span."""
     peaks = even_peaks(variable, count)
     names = names or LEVELS.get(count) or [f"level {place} of {count}" for place in range(1, count + 1)]
-    return tuple(run_of(peaks, place, place, name) for place, name in enumerate(names))
+    return tuple(peak_at(peaks, place, name) for place, name in enumerate(names))

@@ -76,10 +76,10 @@ SIDES = ("on the low side", "on the high side")
 """The words for the two ramps across a variable's whole range."""
 
 
-def run_of(anchors: tuple[float, ...], first: int, last: int, name: str) -> Trapezoid:
-    """The term that is fully true from anchor `first` to anchor `last`, and false at their outer neighbours."""
+def peak_at(anchors: tuple[float, ...], place: int, name: str) -> Trapezoid:
+    """The term that is fully true at one anchor and false at its neighbours. An outer one stays true beyond it."""
     return Trapezoid(
         name=name,
-        rise=(anchors[first - 1], anchors[first]) if first > 0 else None,
-        fall=(anchors[last], anchors[last + 1]) if last < len(anchors) - 1 else None,
+        rise=(anchors[place - 1], anchors[place]) if place > 0 else None,
+        fall=(anchors[place], anchors[place + 1]) if place < len(anchors) - 1 else None,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from rulemesh.fuzzy.frozen import Frozen
 from rulemesh.fuzzy.names import column_key
-from rulemesh.fuzzy.terms import LEVELS, Category, Gaussian, NumberTerm, Presence, Term, Trapezoid, run_of
+from rulemesh.fuzzy.terms import LEVELS, Category, Gaussian, NumberTerm, Presence, Term, Trapezoid, peak_at
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
 from rulemesh.web.studio.sheet import on_grid, round_step
 
@@ -48,7 +48,7 @@ def partition(anchors: tuple[float, ...], shape: Shape, names: tuple[str, ...] =
     """One term for each anchor. Neighbours cross at about one half, whatever the shape."""
     names = names or _WORDS.get(len(anchors)) or tuple(f"level {at + 1}" for at in range(len(anchors)))
     if shape == "triangle":
-        return tuple(run_of(anchors, at, at, name) for at, name in enumerate(names))
+        return tuple(peak_at(anchors, at, name) for at, name in enumerate(names))
     gaps = np.diff(anchors).tolist()
     step = round_step(min(gaps) / 8)
     if shape == "gaussian":
