@@ -33,6 +33,11 @@ class Categories:
     def take(self, rows: Ints | Flags | slice) -> "Categories":
         return Categories(self.name, self.codes[rows], self.labels)
 
+    def commonest(self, most: int, cohort: int) -> list[str]:
+        """At most so many labels, each shared by a cohort of rows."""
+        counts = np.bincount(self.codes[self.known()], minlength=len(self.labels))
+        return [self.labels[code] for code in np.argsort(-counts, kind="stable")[:most] if counts[code] >= cohort]
+
     def as_categories(self) -> "Categories":
         return self
 

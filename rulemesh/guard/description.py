@@ -22,9 +22,7 @@ _LADDER = np.array([float(f"{step}e{power}") for power in range(-12, 16) for ste
 
 def common_labels(column: Categories, cohort: int) -> tuple[str, ...]:
     """The names that a cohort shares, in alphabetical order so that the order tells nothing."""
-    counts = np.bincount(column.codes[column.known()], minlength=len(column.labels))
-    commonest = np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]
-    labels = (column.labels[code] for code in commonest if counts[code] >= cohort)
+    labels = column.commonest(MOST_CATEGORIES, cohort)
     return tuple(sorted(label for label in labels if len(label) <= _LONGEST_NAME))
 
 

@@ -83,9 +83,7 @@ class Spread:
 
 def common_labels(column: Categories, most: int) -> tuple[str, ...]:
     """The commonest labels that a cohort of rows share, in alphabetical order."""
-    counts = np.bincount(column.codes[column.known()], minlength=len(column.labels))
-    commonest = np.argsort(-counts, kind="stable")[:most]
-    return tuple(sorted((column.labels[at] for at in commonest if counts[at] >= COHORT), key=str.casefold))
+    return tuple(sorted(column.commonest(most, COHORT), key=str.casefold))
 
 
 def _fingerprints(table: Table) -> Ints:
