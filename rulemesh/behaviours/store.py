@@ -10,20 +10,18 @@ from rulemesh.contents.rounds import Progress, Result
 from rulemesh.contents.service import ModelEntry, News, TaskState
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.model import Model
+from rulemesh.stores import set_up
 
 VERSION = 1
 MOST_LISTED = 1000
 """Tasks in one list, the newest first."""
 INTERRUPTED = "The mediator was stopped before the task was finished. Submit it again."
 
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE tasks (id TEXT PRIMARY KEY, user TEXT NOT NULL, request TEXT UNIQUE, state TEXT NOT NULL,
                     ending TEXT, evidence_on TEXT);
 CREATE INDEX evidence ON tasks (evidence_on);
 CREATE TABLE models (name TEXT PRIMARY KEY, entry TEXT NOT NULL, model TEXT NOT NULL);
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
 
 
@@ -34,12 +32,7 @@ class Store:
             path.touch(0o600)
         self._db = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
         try:
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
-                raise InputError(f"{path} has format version {version}, which needs a newer Rulemesh.")
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-            if not version:
-                self._db.executescript(_SCHEMA)
+            set_up(self._db, path, VERSION, _SCHEMA, synchronous="FULL")
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path} is not a mediator's store: {error}.") from error
 

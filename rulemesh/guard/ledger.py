@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias
 
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError, Refusal
+from rulemesh.stores import set_up
 
 VERSION = 1
 DAY = 86_400
@@ -20,7 +21,7 @@ MOST_WAITING = 20
 """For one user, so that nobody can bury the operator."""
 DECISION_DAYS = 30
 
-_SCHEMA = f"""
+_SCHEMA = """
 CREATE TABLE site (secret BLOB NOT NULL, audit_head TEXT NOT NULL DEFAULT '');
 CREATE TABLE tasks (id TEXT PRIMARY KEY, user TEXT NOT NULL, target TEXT NOT NULL, accepted REAL NOT NULL,
                     state TEXT NOT NULL DEFAULT 'running');
@@ -28,7 +29,7 @@ CREATE TABLE models (digest TEXT PRIMARY KEY);
 CREATE TABLE choices (digest TEXT PRIMARY KEY, allowed REAL NOT NULL);
 CREATE TABLE requests (id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, user TEXT NOT NULL, task TEXT NOT NULL,
                        asked REAL NOT NULL, state TEXT NOT NULL DEFAULT 'waiting');
-PRAGMA user_version = {VERSION}
+INSERT INTO site (secret) VALUES (x'{secret}');
 """
 
 Decision: TypeAlias = Literal["waiting", "approved", "declined"]
@@ -67,19 +68,10 @@ class Ledger:
         self._lock = RLock()
         self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         try:
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            with self.transaction() as db:
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if not version:
-                    for statement in _SCHEMA.split(";"):
-                        db.execute(statement)
-                    db.execute("INSERT INTO site (secret) VALUES (?)", [secrets.token_bytes(32)])
-                self.secret: bytes = db.execute("SELECT secret FROM site").fetchone()[0]
+            set_up(self._db, path, VERSION, _SCHEMA.format(secret=secrets.token_hex(32)), synchronous="NORMAL")
+            self.secret: bytes = self._db.execute("SELECT secret FROM site").fetchone()[0]
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path} is not a site's ledger: {error}.") from error
-        if version > VERSION:
-            raise InputError(f"{path} has format version {version}, which needs a newer Rulemesh.")
 
     def close(self) -> None:
         with self._lock:

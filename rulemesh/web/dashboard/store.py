@@ -12,6 +12,7 @@ from rulemesh.acl.trace import Trace
 from rulemesh.contents.rounds import Round
 from rulemesh.contents.service import TaskState
 from rulemesh.errors import InputError
+from rulemesh.stores import set_up
 from rulemesh.web.dashboard.labels import label_of, stage_of
 from rulemesh.web.server import as_json
 
@@ -24,8 +25,7 @@ MOST_BYTES = 10**9
 _TROUBLE = {Performative.REFUSE, Performative.FAILURE, Performative.NOT_UNDERSTOOD}
 
 # The bodies lie apart, so that filtering reads only short rows.
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, thread TEXT NOT NULL,
     stage INTEGER NOT NULL, stage_name TEXT NOT NULL, round INTEGER,
@@ -34,8 +34,6 @@ CREATE TABLE messages (
 );
 CREATE INDEX threads ON messages (thread);
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, line BLOB NOT NULL);
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
 
 
@@ -63,12 +61,8 @@ class TraceStore:
         try:
             path.touch(0o600)
             self._db = sqlite3.connect(path, check_same_thread=False)
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
-                raise InputError(f"{path} has format version {version}, which needs a newer Rulemesh.")
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-            if not version:
-                self._db.executescript(_SCHEMA)
+            set_up(self._db, path, VERSION, _SCHEMA, synchronous="NORMAL")
+            self._db.execute("PRAGMA secure_delete = ON")
         except (OSError, sqlite3.DatabaseError) as error:
             raise InputError(f"Cannot keep traces in {path}: {error}. Move the file away to start afresh.") from error
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from rulemesh.errors import InputError
+from rulemesh.stores import set_up
 from rulemesh.web.studio.work import Work
 
 MOST_STEPS = 1000
@@ -18,7 +19,6 @@ _SCHEMA = f"""
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, work BLOB NOT NULL, sheet TEXT NOT NULL, undone INTEGER NOT NULL
     );
     PRAGMA application_id = {_APPLICATION};
-    PRAGMA user_version = {_VERSION};
 """
 
 
@@ -48,13 +48,9 @@ class History:
 
     def _prepare(self) -> None:
         self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
-        if not self._value("SELECT count(*) FROM sqlite_master"):
-            self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-        if self._value("PRAGMA application_id") != _APPLICATION:
+        if self._value("SELECT count(*) FROM sqlite_master") and self._value("PRAGMA application_id") != _APPLICATION:
             raise InputError(f"{self.path} is not a studio's work file. Name another with --work.")
-        if self._value("PRAGMA user_version") != _VERSION:
-            raise InputError(f"{self.path} was written by a newer Rulemesh.")
-        self._db.execute("PRAGMA journal_mode = WAL")  # one flush a step rather than three
+        set_up(self._db, self.path, _VERSION, _SCHEMA, synchronous="FULL")
 
     def _value(self, query: str) -> object:
         return (self._db.execute(query).fetchone() or [None])[0]
