@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 _ZERO_FRACTION = re.compile(r"([+-]?\d+)[.,]0+")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
 
 
 @lru_cache(maxsize=4096)
@@ -24,6 +25,12 @@ def column_key(name: str) -> str:
 def number_text(value: float) -> str:
     """A number as people write it: `1` rather than `1.0`."""
     return f"{value + 0.0:.15g}"
+
+
+def number_key(label: str) -> str:
+    """The key that a label has in a column of nothing but numbers, which keeps no spelling: `01` is `1`."""
+    key = label_key(label)
+    return number_text(float(key.replace(",", "."))) if _NUMBER.fullmatch(key) else key
 
 
 def printable(text: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Column, Columns, Floats, Ints, Numbers
 from rulemesh.fuzzy.frozen import Frozen, Name
-from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.names import column_key, label_key, number_key
 from rulemesh.fuzzy.terms import NumberTerm
 
 OTHER = -1
@@ -25,9 +25,11 @@ def round_to(value: float, resolution: float) -> float:
 
 
 def match_labels(column: Column, labels: tuple[str, ...]) -> Ints:
-    """Each row's place in `labels`, matched by name; or `OTHER`, or `MISSING`."""
+    """Each row's place in `labels`, matched by name or, for numbers, by value; or `OTHER`, or `MISSING`."""
     own = column.as_categories()
     place = {label_key(label): index for index, label in enumerate(labels)}
+    if isinstance(column, Numbers):
+        place = {number_key(label): index for index, label in enumerate(labels)} | place
     return np.array([*(place.get(label_key(label), OTHER) for label in own.labels), MISSING])[own.codes]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Categories, Column, Flags, Floats, Ints, Numbers
 from rulemesh.fuzzy.missing import MISSING_WORDS
-from rulemesh.fuzzy.names import label_key, number_text
+from rulemesh.fuzzy.names import label_key, number_key, number_text
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable
 from rulemesh.tables import screening
 from rulemesh.tables.spelling import Mark, evident_mark, is_number, number, tidy
@@ -122,6 +122,9 @@ class _Words:
             self._mark = reader.origin.mark
         self._reader, self._codes, self.declared = reader, cells.codes, cells.categorical
         texts = [tidy(text) for text in cells.texts]
+        if expected:  # the model may have learnt `01` from a column of numbers, as 1
+            known = {*map(label_key, (*expected, *reader.missing)), *reader.replace}
+            texts = [text if label_key(text) in known else number_key(text) for text in texts]
         if reader.replace:
             texts = [reader.replace.get(label_key(text), text) for text in texts]
         if reader.missing:

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from rulemesh.errors import InputError, TableError
 from rulemesh.fuzzy.columns import Column, Ints, Numbers
-from rulemesh.fuzzy.names import printable
-from rulemesh.fuzzy.vocabulary import Vocabulary
+from rulemesh.fuzzy.names import column_key, printable
+from rulemesh.fuzzy.vocabulary import CategoryVariable, Vocabulary
 from rulemesh.tables.cells import Cells, Origin
 from rulemesh.tables.header import Header, Needed, every_column
 from rulemesh.tables.settings import TableSettings, read_table_settings
@@ -63,8 +63,13 @@ class TableStream:
             yield batch, self._columns(batch, vocabulary) or {"": Numbers("", np.full(len(batch.rows), np.nan))}
 
     def _columns(self, batch: Batch, vocabulary: Vocabulary) -> dict[str, Column]:
-        origin = self._origin(batch.rows)
-        return self.header.columns(lambda place: cells_of(batch.columns[place], self._mark), origin, vocabulary)
+        """Categories such as `01` or `-` stay text, even in a batch where all would pass for numbers or gaps."""
+        worded = {column_key(each.name) for each in vocabulary.variables if isinstance(each, CategoryVariable)}
+
+        def fetch(place: int) -> Cells | str:
+            return cells_of(batch.columns[place], self._mark, column_key(self.header.names[place]) in worded)
+
+        return self.header.columns(fetch, self._origin(batch.rows), vocabulary)
 
     def _origin(self, rows: Ints) -> Origin:
         return Origin(self._source.name, rows, self._mark, self._settings.decimal is not None)

@@ -164,3 +164,30 @@ def test_exported_text_is_a_model_file(folder):
     assert load_model(folder / "m.rules").threshold == ("ill", 0.2)
     for form in ("sql", "python", "markdown"):
         assert "temperature is fever" in rulemesh("export", "m.rules", "--to", form).stdout
+
+
+CODES = """\
+RULEMESH RULES 1
+TARGET outcome
+CLASSES ill, well
+CATEGORY code: 01, 2.5, 7, 250.1, 250.10, V57, inf, +, -
+RULES vote
+DEFAULT well: 1
+IF code is {} THEN ill, weight 2
+"""
+
+
+@pytest.mark.parametrize("neighbour", ["", "b;V57\n"])
+@pytest.mark.parametrize(
+    ("category", "cell"),
+    [("01", "01"), ("250.10", "250.10"), ("inf", "inf"), ("-", "-"), ("7", "007"), ("2.5", "2,50")],
+)
+def test_a_category_is_recognised_whatever_the_other_rows_hold(folder, category, cell, neighbour):
+    (folder / "codes.rules").write_text(CODES.format(category))
+    first = rows(rulemesh("classify", "codes.rules", "-", input=f"id;code\na;{cell}\n{neighbour}"))[0]
+    assert (first["prediction"], first["note"]) == ("ill", "")
+
+
+def test_a_column_of_numbers_matches_categories_by_their_value(folder):
+    (folder / "codes.rules").write_text(CODES.format("01"))
+    assert load("codes.rules").predict(pd.DataFrame({"code": [1, 7]})).tolist() == ["ill", "well"]

@@ -119,8 +119,8 @@ def _refuse_totals(source: str, batch: Batch) -> None:
             raise TableError(f"{source}, row {batch.rows[-1]}: {label!r} looks like a row of totals. Delete that row.")
 
 
-def cells_of(column: Any, mark: Mark | None) -> Cells | str:
-    """An Arrow column's cells, or why a column of its type is of no use."""
+def cells_of(column: Any, mark: Mark | None, as_words: bool = False) -> Cells | str:
+    """An Arrow column's cells, or why a column of its type is of no use. `as_words` keeps the spelling of numbers."""
     kind = column.type
     if pa.types.is_temporal(kind):
         return screening.DATE
@@ -129,7 +129,7 @@ def cells_of(column: Any, mark: Mark | None) -> Cells | str:
     if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_null(kind):
         return _floats(column.cast(pa.float64(), safe=False))
     text = column.cast(pa.string())
-    if not pa.types.is_dictionary(kind) and (values := _plain_numbers(text, mark)) is not None:
+    if not (as_words or pa.types.is_dictionary(kind)) and (values := _plain_numbers(text, mark)) is not None:
         return values
     coded = pa.chunked_array([text]) if isinstance(text, pa.Array) else text
     coded = coded.dictionary_encode(null_encoding="encode").combine_chunks()
