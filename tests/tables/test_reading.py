@@ -9,6 +9,8 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -264,3 +266,10 @@ def test_reading_a_file_does_not_import_pandas(tmp_path):
     (tmp_path / "t.csv").write_text(SAVED["empty rows"], "utf-8")
     script = "import sys, rulemesh.tables.reading as r; r.read_table(sys.argv[1]); assert 'pandas' not in sys.modules"
     subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], check=True)
+
+
+@pytest.mark.parametrize("kind", [pa.binary(16), pa.binary_view(), pa.uuid()])
+def test_a_parquet_column_of_bytes_is_left_out(tmp_path, kind):
+    pq.write_table(pa.table({"key": pa.array([b"\xff" * 16], kind), "age": [50]}), tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    assert contents(table) == {"age": [50]} and "bytes" in table.left_out["key"]

@@ -124,7 +124,7 @@ def cells_of(column: Any, mark: Mark | None, as_words: bool = False) -> Cells | 
     kind = column.type
     if pa.types.is_temporal(kind):
         return screening.DATE
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+    if pa.types.is_nested(kind) or _is_bytes(kind):
         return screening.COMPOUND
     if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_null(kind):
         return _floats(column.cast(pa.float64(), safe=False))
@@ -135,6 +135,13 @@ def cells_of(column: Any, mark: Mark | None, as_words: bool = False) -> Cells | 
     coded = coded.dictionary_encode(null_encoding="encode").combine_chunks()
     texts = [text or "" for text in coded.dictionary.to_pylist()]
     return Spelled(to_numpy(coded.indices), texts, pa.types.is_dictionary(kind))
+
+
+def _is_bytes(kind: Any) -> bool:
+    """A UUID is a type of its own that is stored as bytes."""
+    stored = kind.storage_type if isinstance(kind, pa.BaseExtensionType) else kind
+    tests = pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary, pa.types.is_binary_view
+    return any(test(stored) for test in tests)
 
 
 def _floats(column: Any) -> Floats:
