@@ -15,7 +15,8 @@ from rulemesh.fuzzy.vocabulary import CategoryVariable, Vocabulary
 from rulemesh.tables.cells import Cells, Origin
 from rulemesh.tables.header import Header, Needed, every_column
 from rulemesh.tables.settings import TableSettings, read_table_settings
-from rulemesh.tables.sources.batches import BATCH_ROWS, Batch, Source, cells_of
+from rulemesh.tables.sources.batches import BATCH_ROWS, Batch, Source
+from rulemesh.tables.sources.conversion import cells_of
 from rulemesh.tables.table import Table
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

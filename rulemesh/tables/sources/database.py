@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sql
 from sqlalchemy.exc import SQLAlchemyError
 
 from rulemesh.errors import TableError
 from rulemesh.tables.settings import TableSettings
-from rulemesh.tables.sources.batches import BATCH_ROWS, Batch, Source, text_array
+from rulemesh.tables.sources.batches import BATCH_ROWS, Source, text_batches
 
 
 def open_database(settings: TableSettings) -> Source:
@@ -32,10 +32,7 @@ def _header_then_batches(settings: TableSettings, name: str) -> Iterator[Any]:
                     sql.select(sql.text("*")).select_from(sql.table(table, schema=schema or None))
                 )
             yield list(result.keys())
-            first = 1
-            for block in result.partitions(BATCH_ROWS):
-                yield Batch([text_array(values) for values in zip(*block, strict=True)], first + np.arange(len(block)))
-                first += len(block)
+            yield from text_batches(chain.from_iterable(result.partitions(BATCH_ROWS)), 1)
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", None) or error.args[0]).strip()
         raise TableError(f"Cannot read {name}: {cause}", "its database cannot be read") from None

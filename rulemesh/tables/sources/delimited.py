@@ -21,7 +21,8 @@ from rulemesh.errors import TableError
 from rulemesh.fuzzy.wording import counted
 from rulemesh.tables.header import check_width
 from rulemesh.tables.settings import TableSettings
-from rulemesh.tables.sources.batches import HEAD_ROWS, Batch, Source, header_place, without_filler
+from rulemesh.tables.sources.batches import Batch, Source
+from rulemesh.tables.sources.sheets import HEAD_ROWS, header_place, without_filler
 from rulemesh.tables.spelling import Mark, evident_mark, is_number, tidy
 
 _BLOCK = 1 << 21
@@ -58,9 +59,7 @@ def open_delimited(path: Path, name: str, settings: TableSettings) -> Source:
         rows, lines = _head_rows(text, separator)
     except (csv.Error, UnicodeError, OSError) as error:
         raise _unreadable(name, error) from None
-    place = settings.header_row - 1 if settings.header_row else header_place(rows)
-    if place is None or place >= len(rows):
-        raise TableError(f"{name} is empty.", "its table is empty")
+    place = header_place(name, rows, settings)
     check_width(name, len(rows[place]))
     header = _as_wide_as_the_data(rows[place], rows[place + 1 :])
     layout = _Layout(encoding, separator, len(header), place + 1, lines[place])

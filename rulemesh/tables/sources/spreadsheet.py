@@ -6,21 +6,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rulemesh.errors import TableError
 from rulemesh.tables.header import check_width
 from rulemesh.tables.settings import TableSettings
-from rulemesh.tables.sources.batches import (
-    BATCH_ROWS,
-    HEAD_ROWS,
-    Batch,
-    Source,
-    header_place,
-    text_array,
-    without_filler,
-)
+from rulemesh.tables.sources.batches import Source, text_batches
+from rulemesh.tables.sources.sheets import HEAD_ROWS, header_place, without_filler
 from rulemesh.tables.spelling import cell_text
 
 
@@ -40,10 +32,8 @@ def open_spreadsheet(path: Path, name: str, settings: TableSettings) -> Source:
     rows = _filled_down(sheet, sheet.merged_cell_ranges if knows_merges else [])
     head = list(islice(rows, HEAD_ROWS))
     texts = [[cell_text(value) for value in row] for row in head]
-    place = settings.header_row - 1 if settings.header_row else header_place(texts)
-    if place is None or place >= len(head):
-        raise TableError(f"{name} is empty.", "its table is empty")
-    return Source(name, texts[place], without_filler(name, _batches(chain(head[place + 1 :], rows), place + 2)))
+    place = header_place(name, texts, settings)
+    return Source(name, texts[place], without_filler(name, text_batches(chain(head[place + 1 :], rows), place + 2)))
 
 
 def _titles(book: CalamineWorkbook, name: str, wanted: str | None) -> list[str]:
@@ -82,9 +72,3 @@ def _filled_down(sheet: CalamineSheet, merges: list[tuple[tuple[int, int], tuple
             row[place] = above[place]
         until |= starting.get(number, {})
         yield (above := row)
-
-
-def _batches(rows: Iterator[list[Any]], first: int) -> Iterator[Batch]:
-    while block := list(islice(rows, BATCH_ROWS)):
-        yield Batch([text_array(values) for values in zip(*block, strict=True)], first + np.arange(len(block)))
-        first += len(block)

@@ -1,0 +1,68 @@
+"""An Arrow column as cells: numbers where that is quick and certain, and otherwise its different spellings."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulemesh.fuzzy.columns import Floats
+from rulemesh.fuzzy.missing import MISSING_WORDS
+from rulemesh.tables import screening
+from rulemesh.tables.arrow import from_numpy, from_texts, to_numpy
+from rulemesh.tables.cells import Cells, Spelled
+from rulemesh.tables.spelling import Mark
+
+_TRIAL = 200
+_USUAL_MISSING = from_texts([spell(word) for word in MISSING_WORDS for spell in (str.lower, str.upper)])
+_NAN_TEXT, _NAN = from_texts(["nan"])[0], from_numpy(np.array([np.nan]))[0]
+
+
+def cells_of(column: Any, mark: Mark | None, as_words: bool = False) -> Cells | str:
+    """An Arrow column's cells, or why a column of its type is of no use. `as_words` keeps the spelling of numbers."""
+    kind = column.type
+    if pa.types.is_temporal(kind):
+        return screening.DATE
+    if pa.types.is_nested(kind) or _is_bytes(kind):
+        return screening.COMPOUND
+    if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_null(kind):
+        return _floats(column.cast(pa.float64(), safe=False))
+    text = column.cast(pa.string())
+    if not (as_words or pa.types.is_dictionary(kind)) and (values := _plain_numbers(text, mark)) is not None:
+        return values
+    coded = pa.chunked_array([text]) if isinstance(text, pa.Array) else text
+    coded = coded.dictionary_encode(null_encoding="encode").combine_chunks()
+    texts = [text or "" for text in coded.dictionary.to_pylist()]
+    return Spelled(to_numpy(coded.indices), texts, pa.types.is_dictionary(kind))
+
+
+def _is_bytes(kind: Any) -> bool:
+    """A UUID is a type of its own that is stored as bytes."""
+    stored = kind.storage_type if isinstance(kind, pa.BaseExtensionType) else kind
+    tests = pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary, pa.types.is_binary_view
+    return any(test(stored) for test in tests)
+
+
+def _floats(column: Any) -> Floats:
+    values: Floats = to_numpy(pc.coalesce(column, _NAN) if column.null_count else column)
+    return values
+
+
+def _plain_numbers(text: Any, mark: Mark | None) -> Floats | None:
+    """The fast way through a column that holds nothing but bare numbers and the usual words for missing."""
+    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    if (values := _cast(text)) is not None:
+        return values
+    text = pc.utf8_trim_whitespace(text)
+    return _cast(pc.if_else(pc.is_in(text, _USUAL_MISSING), _NAN_TEXT, text))
+
+
+def _cast(text: Any) -> Floats | None:
+    try:
+        text[:_TRIAL].cast(pa.float64())  # Arrow goes on to the end of a column after a cast has failed
+        return _floats(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
