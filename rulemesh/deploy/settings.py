@@ -11,7 +11,8 @@ from rulemesh.agents.account import Account
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.frozen import Frozen, Name, first_fault
 from rulemesh.guard.policy import Policy
-from rulemesh.tables.settings import SettingsPath, TableSettings, read_settings
+from rulemesh.tables.settings import TableSettings
+from rulemesh.tables.settings_files import SettingsPath, read_settings
 
 VERSION = 1
 LOOPBACK = "127.0.0.1"

@@ -11,7 +11,8 @@ from rulemesh.fuzzy.frozen import Frozen, Name, first_fault
 from rulemesh.fuzzy.names import column_key, label_key
 from rulemesh.fuzzy.terms import Gaussian, Trapezoid
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable, Vocabulary
-from rulemesh.tables.settings import Cell, read_settings
+from rulemesh.tables.settings import Cell
+from rulemesh.tables.settings_files import read_settings
 
 
 class _Term(Frozen):
