@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulemesh.contents.options import Options
-from rulemesh.contents.task import WEIGHT_STEP, Limits
+from rulemesh.contents.task import Limits
 from rulemesh.fuzzy.columns import Floats
 from rulemesh.fuzzy.model import Alternative
 from rulemesh.fuzzy.rules import Rule, RuleSet
@@ -54,9 +54,8 @@ def _affordable(sample: Sample, limits: Limits) -> int:
 
 
 def _rounded(certainty: Floats, limits: Limits) -> Floats:
-    step = WEIGHT_STEP if limits.blur else 0.001
-    rounded: Floats = (np.rint(certainty / step) * step).round(3)
-    return rounded
+    """As the guard lets them out. Without blur it rounds nothing, and three decimals are enough to read."""
+    return np.array([limits.rounded_weight(factor) for factor in certainty.tolist()]).round(3)
 
 
 def _one_of_each_size(contest: Contest, elite: list[Subset]) -> list[Subset]:
