@@ -18,7 +18,7 @@ from rulemesh.behaviours.post import Post
 from rulemesh.behaviours.store import INTERRUPTED, Store
 from rulemesh.contents.base import MOST_SITES
 from rulemesh.contents.evaluation import Evidence
-from rulemesh.contents.rounds import Progress, Result
+from rulemesh.contents.rounds import Result
 from rulemesh.contents.service import AgentState, Directory, ModelEntry, News, Status, Submit, TaskState
 from rulemesh.contents.task import Task
 from rulemesh.errors import InputError, RulemeshError
@@ -94,12 +94,6 @@ class Desk:
 
     def task(self, task: str, user: str | None = None) -> TaskState:
         return self.news(task, user).state
-
-    def progress(self, task: str) -> tuple[Progress, ...]:
-        return self.news(task).progress
-
-    def result(self, task: str) -> Result | None:
-        return self.news(task).result
 
     def models(self) -> tuple[ModelEntry, ...]:
         return self._store.models()

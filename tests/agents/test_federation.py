@@ -76,7 +76,7 @@ async def test_a_user_leaves_and_comes_back_for_the_result(stage):
     await until(lambda: stage.mediator.desk.task(state.id).over)
     told = []
     assert (await (await stage.start_user()).follow(state.id, told.append)).model == right_model()
-    assert tuple(told) == stage.mediator.desk.progress(state.id)
+    assert tuple(told) == stage.mediator.desk.news(state.id).progress
 
 
 async def test_cancelling_closes_every_handle_and_keeps_no_model(stage):
@@ -180,7 +180,7 @@ async def test_a_watcher_sees_each_protocol_and_no_figure(stage):
     sums = [event for event in north if isinstance(event.content, Sums)]
     assert any(event.figures for event in sums)
     assert not any(event.content.figures for event in sums)
-    assert mediator.result(state.id).model == right_model()
+    assert mediator.news(state.id).result.model == right_model()
 
 
 async def test_a_watcher_that_never_reads_holds_nothing_up(stage, monkeypatch):

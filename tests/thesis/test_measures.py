@@ -16,8 +16,8 @@ from rulemesh.tables.frames import table_from_frame
 
 X, Y = (NumberVariable(name=name, anchors=(0, 10)) for name in "xy")
 VOCABULARY = Vocabulary(variables=(X, Y))
-X_LOW, X_HIGH = (Condition(variable="x", term=term) for term in even_partition(X, 2))
-Y_LOW = Condition(variable="y", term=even_partition(Y, 2)[0])
+X_LOW, X_HIGH = (Condition(variable="x", term=term) for term in even_partition(X, ("low", "high")))
+Y_LOW = Condition(variable="y", term=even_partition(Y, ("low", "high"))[0])
 
 #  x   y  class   x is low   x is high   y is low
 #  0   0    a       1.0         0.0        1.0

@@ -18,9 +18,7 @@ def conditions_of(variable: Variable) -> list[Condition]:
     """The plainest come first, since the first is kept where several mean the same for a site's rows."""
     terms: list[Term] = [Presence(known=True), Presence(known=False)] if variable.sometimes_missing else []
     if isinstance(variable, NumberVariable):
-        terms += variable.terms or [
-            term for names in _PARTITIONS for term in even_partition(variable, len(names), names)
-        ]
+        terms += variable.terms or [term for names in _PARTITIONS for term in even_partition(variable, names)]
     else:
         negations = (False, True) if len(variable.categories) > 2 else (False,)
         terms += [Category(category=name, negated=negated) for negated in negations for name in variable.categories]
