@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemesh.fuzzy.columns import Columns, Flags, Floats, Ints
-from rulemesh.fuzzy.inference import NO_RULE, REJECTIONS, Decisions, Predictor, single_winner
+from rulemesh.fuzzy.inference import CLOSE, NO_RULE, REJECTIONS, Decisions, Predictor, single_winner
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.names import printable
 from rulemesh.fuzzy.rules import Rule
@@ -117,7 +117,7 @@ class Explainer:
             strengths, site = self._strengths(place, values), self.model.combine and member_name(self.model, place)
             shown, tied = strengths > 0, np.zeros(values.shape[1], bool)
             if not self.predictor.is_vote and member.rule_set.rules:
-                shown &= strengths >= strengths.max(axis=0) * (1 - 1e-9)
+                shown &= strengths >= strengths.max(axis=0) * (1 - CLOSE)
                 tied = single_winner(self.predictor.scorers[place].strongest(values)) < 0
             rules, rows = shown.nonzero()
             found = (rules + first).tolist(), rows.tolist(), strengths[shown].tolist(), tied[rows].tolist()

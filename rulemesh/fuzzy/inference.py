@@ -15,11 +15,11 @@ from rulemesh.fuzzy.vocabulary import Vocabulary
 NO_RULE = -1
 TIE = -2
 REJECTIONS = {NO_RULE: "no rule fires", TIE: "rules of different classes tie"}
+CLOSE = 1e-9
+"""Scores this close are equal: rounded weights tie exactly, and the order of adding them must not pick the class."""
 
 _CELLS = 50_000
 """Conditions times rows in one block: small enough to stay in the processor's cache."""
-_TIE = 1e-9
-"""Scores this close are equal: rounded weights tie exactly, and the order of adding them must not pick the class."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def single_winner(strengths: Floats) -> Ints:
     """The strongest class of each row (classes by rows), with the thesis's two rejections."""
     top = strengths.max(axis=0)
     chosen: Ints = strengths.argmax(axis=0)
-    chosen[(strengths >= top * (1 - _TIE)).sum(axis=0) > 1] = TIE
+    chosen[(strengths >= top * (1 - CLOSE)).sum(axis=0) > 1] = TIE
     chosen[top <= 0] = NO_RULE
     return chosen
 
@@ -87,7 +87,7 @@ class Predictor:
         self.model = model
         self.vocabulary = model.used_vocabulary()
         self.scorers = [Scorer(self.vocabulary, model.classes, member.rule_set) for member in model.members]
-        self.is_vote = model.combine is None and model.members[0].rule_set.inference == "vote"
+        self.is_vote = model.is_vote
         widest = max(sum(len(rule.conditions) for rule in member.rule_set.rules) for member in model.members)
         self._block = max(256, _CELLS // max(widest, 1))
 
@@ -105,13 +105,13 @@ class Predictor:
     def _decide_block(self, values: Floats) -> Decisions:
         if self.is_vote:
             scores = self.scorers[0].votes(values)
-            chosen = (scores >= scores.max(axis=0) - _TIE).argmax(axis=0)
+            chosen = (scores >= scores.max(axis=0) - CLOSE).argmax(axis=0)
         else:
             scores, chosen = self._committee(values) if self.model.combine else self._alone(0, values)
         as_shares = softmax if self.is_vote else _proportions
         if self.model.threshold:
             named = self.model.classes.index(self.model.threshold[0])
-            by_threshold = np.where(as_shares(scores)[named] >= self.model.threshold[1] - _TIE, named, 1 - named)
+            by_threshold = np.where(as_shares(scores)[named] >= self.model.threshold[1] - CLOSE, named, 1 - named)
             chosen = np.where(chosen == NO_RULE, NO_RULE, by_threshold)
         return Decisions(chosen, scores, as_shares)
 

@@ -92,6 +92,11 @@ class Model(Frozen):
         """All members' rules in order. Rule numbers count along this, from 1."""
         return tuple(rule for member in self.members for rule in member.rule_set.rules)
 
+    @property
+    def is_vote(self) -> bool:
+        """Whether all rules add to their classes' defaults. Otherwise winning rules decide."""
+        return self.combine is None and self.members[0].rule_set.inference == "vote"
+
     def used_vocabulary(self) -> Vocabulary:
         return self.vocabulary.only(set().union(*(member.rule_set.variables() for member in self.members)))
 

@@ -69,25 +69,25 @@ def decision_words(model: Model) -> list[str]:
     sentences = [f"A rule's strength is its weight times {logics} of its conditions' truths, each from 0 to 1."]
     if model.combine:
         sentences += ["Each site's strongest rule is its winning rule.", _COMMITTEES[model.combine]]
-    elif model.members[0].rule_set.inference == "winner":
-        sentences.append("The strongest rule decides.")
-    else:
+    elif model.is_vote:
         sentences.append("Each class adds its rules' strengths to its default, and the largest sum wins.")
+    else:
+        sentences.append("The strongest rule decides.")
     if model.threshold:
         label, least = model.threshold
         sentences.append(
             f"A threshold overrides this: {printable(label)} is chosen when its probability is at least {least:g}."
         )
-    if model.combine or model.members[0].rule_set.inference == "winner":
+    if not model.is_vote:
         sentences.append(f"A row is rejected when no rule fires{'' if model.threshold else ' or classes tie'}.")
     return sentences
 
 
 def defaults_words(model: Model) -> str:
     """Empty unless the model is a vote."""
-    rule_set = model.members[0].rule_set
-    if model.combine or rule_set.inference != "vote":
+    if not model.is_vote:
         return ""
+    rule_set = model.members[0].rule_set
     defaults = (f"{printable(label)} {number_text(rule_set.defaults.get(label, 0))}" for label in model.classes)
     return f"Class defaults: {', '.join(defaults)}."
 

@@ -21,7 +21,7 @@ def to_python(model: Model) -> str:
 
 def _literal(model: Model) -> Iterator[str]:
     """Names appear only through `repr`, and in comments only as printable words, so none can become code."""
-    inference = "vote" if model.members[0].rule_set.inference == "vote" else "strongest rule"
+    inference = "vote" if model.is_vote else "strongest rule"
     yield from (f"# {words}" for words in (headline(model), *origin_words(model), *decision_words(model)))
     yield _BLANK[:-1]
     yield f"    'classes': {list(model.classes)!r},"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rulemesh.errors import InputError
-from rulemesh.fuzzy.inference import NO_RULE, TIE
+from rulemesh.fuzzy.inference import CLOSE, NO_RULE, TIE
 from rulemesh.fuzzy.logics import Logic
 from rulemesh.fuzzy.missing import MISSING_WORDS
 from rulemesh.fuzzy.model import Model
@@ -20,7 +20,6 @@ from rulemesh.fuzzy.wording import condition_words, decision_words, headline, nu
 
 _ROW = "rulemesh_row"
 _ZERO = "CAST(0 AS DOUBLE PRECISION)"
-_CLOSE = "1e-9"
 
 
 @dataclass(frozen=True)
@@ -168,7 +167,7 @@ def _by_class(model: Model, member: int) -> list[list[str]]:
 def _single_winner(scores: Sequence[Sequence[str]], top: str) -> str:
     """The place of the only class that has a score as high as `top`."""
     leads = {
-        place: " OR ".join(f"{score} >= {top} * (1 - {_CLOSE})" for score in own)
+        place: " OR ".join(f"{score} >= {top} * (1 - {CLOSE})" for score in own)
         for place, own in enumerate(scores)
         if own
     }
@@ -197,20 +196,19 @@ def _committee_score(model: Model, place: int) -> str:
 def _decision(model: Model) -> Iterator[_Step]:
     places, first = range(len(model.classes)), model.members[0].rule_set
     scores, shares = [f"s{place}" for place in places], [f"p{place}" for place in places]
-    is_vote = not model.combine and first.inference == "vote"
     fires = " OR ".join(f"top{m} > 0" for m in range(len(model.members))) if model.combine else "1 = 1"
     if model.combine:
         sums = [_committee_score(model, place) for place in places]
-    elif is_vote:
+    elif model.is_vote:
         defaults = [f"CAST({_number(first.defaults.get(label, 0))} AS DOUBLE PRECISION)" for label in model.classes]
         sums = [" + ".join([default, *own]) for default, own in zip(defaults, _by_class(model, 0), strict=True)]
     else:
         sums = [_extreme(own) for own in _by_class(model, 0)]
     yield "scores", [*map(_Column, scores, sums), _Column("fires", f"CASE WHEN {fires} THEN 1 ELSE 0 END")]
     yield "best", [*_kept([*scores, "fires"]), _Column("best", _extreme(scores))]
-    if is_vote:
+    if model.is_vote:
         parts = [f"CASE WHEN {score} < best - 700 THEN 0 ELSE EXP({score} - best) END" for score in scores]
-        chosen = f"CASE {' '.join(f'WHEN s{place} >= best - {_CLOSE} THEN {place}' for place in places)} END"
+        chosen = f"CASE {' '.join(f'WHEN s{place} >= best - {CLOSE} THEN {place}' for place in places)} END"
     else:
         parts = [f"CASE WHEN best > 0 THEN {score} ELSE 1.0 END" for score in scores]
         chosen = _single_winner([[score] for score in scores], "best")
@@ -219,6 +217,6 @@ def _decision(model: Model) -> Iterator[_Step]:
     total, chosen = f"({' + '.join(shares)})", "chosen"
     if model.threshold:
         named = model.classes.index(model.threshold[0])
-        reached = f"p{named} / {total} >= {_number(model.threshold[1])} - {_CLOSE}"
+        reached = f"p{named} / {total} >= {_number(model.threshold[1])} - {CLOSE}"
         chosen = f"CASE WHEN chosen = {NO_RULE} THEN chosen WHEN {reached} THEN {named} ELSE {1 - named} END"
     yield "decisions", [*(_Column(share, f"{share} / {total}") for share in shares), _Column("chosen", chosen)]
