@@ -187,7 +187,7 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
     def _receive(self, sender: Address, part: Part) -> None:
         arrived = sender, self.address, part.parameters
         if not self.admits(sender):
-            return self._complain(salvage_envelope(*arrived), Performative.REFUSE, _NOT_SERVED)
+            return self.post.complain(salvage_envelope(*arrived), Performative.REFUSE, _NOT_SERVED)
         try:
             envelope = read_envelope(*arrived)
             if (body := self._assembler.add(envelope, part)) is None:
@@ -209,11 +209,7 @@ class ConnectedAgent(Agent):  # type: ignore[misc]
 
     def _not_understood(self, envelope: Envelope, why: str) -> None:
         log.info("Did not understand %s: %s.", envelope.sender.jid, printable(why))
-        self._complain(envelope, Performative.NOT_UNDERSTOOD, Reason(text=why))
+        self.post.complain(envelope, Performative.NOT_UNDERSTOOD, Reason(text=why))
         if envelope.performative in ANSWERS:
             unread = Reason(text=f"its answer was not understood: {why}")
             self.post.deliver(Letter(replace(envelope, performative=Performative.FAILURE), unread))
-
-    def _complain(self, envelope: Envelope, performative: Performative, reason: Reason) -> None:
-        if envelope.performative not in ANSWERS:
-            self._send(envelope.reply(performative, reason))

@@ -13,9 +13,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from rulemesh.acl.address import Address
-from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
+from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
 from rulemesh.behaviours.timing import GRACE, MOST_MISSES, Timing
 from rulemesh.contents.base import Content
+from rulemesh.contents.service import Reason
 from rulemesh.errors import TaskError
 
 
@@ -104,6 +105,11 @@ class Post:
     def tell(self, envelope: Envelope, content: Content) -> None:
         """Send once, and wait for nothing."""
         self.send(Letter(envelope, content))
+
+    def complain(self, envelope: Envelope, performative: Performative, reason: Reason) -> None:
+        """Turn a message down, unless it is itself an answer."""
+        if envelope.performative not in ANSWERS:
+            self.send(envelope.reply(performative, reason))
 
     @contextmanager
     def exchange(self, envelope: Envelope, content: Content, within: float | None) -> Iterator[Exchange]:

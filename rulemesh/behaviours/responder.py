@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeAlias
 
 from rulemesh.acl.address import Role
-from rulemesh.acl.envelope import ANSWERS, Envelope, Letter, Performative, Protocol
+from rulemesh.acl.envelope import Envelope, Letter, Performative, Protocol
 from rulemesh.behaviours.platform import LastingBehaviour, Message, Template
 from rulemesh.behaviours.post import Post
 from rulemesh.behaviours.timing import CLOCK_SKEW
@@ -66,24 +66,20 @@ class Responder(LastingBehaviour):
         handler = self._services.get((envelope.sender.role, type(letter.content)))
         if envelope.reply_by is not None and time.time() > envelope.reply_by + CLOCK_SKEW:
             late = Reason(text="the message came after its reply-by; check the machines' clocks", policy="deadline")
-            self._complain(envelope, Performative.REFUSE, late)
+            self._post.complain(envelope, Performative.REFUSE, late)
         elif handler is None:
             unknown = Reason(text=f"it takes no such {envelope.performative} from a {envelope.sender.role} agent")
-            self._complain(envelope, Performative.NOT_UNDERSTOOD, unknown)
+            self._post.complain(envelope, Performative.NOT_UNDERSTOOD, unknown)
         elif key in self._answered:
             self._post.send(self._answered[key])
         elif key in self._working:
             self._post.send(envelope.reply(Performative.AGREE, Done()))
         elif len(self._working) >= MOST_AT_ONCE:
-            self._complain(envelope, Performative.REFUSE, Reason(text="it has too much to do", policy="load"))
+            self._post.complain(envelope, Performative.REFUSE, Reason(text="it has too much to do", policy="load"))
         else:
             if envelope.reply_with:
                 self._working.add(key)
             self.agent.submit(self._serve(key, handler, letter))
-
-    def _complain(self, envelope: Envelope, performative: Performative, reason: Reason) -> None:
-        if envelope.performative not in ANSWERS:
-            self._post.send(envelope.reply(performative, reason))
 
     async def _serve(self, key: _Key, handler: Handler, letter: Letter) -> None:
         envelope = letter.envelope

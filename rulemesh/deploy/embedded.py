@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rulemesh.acl.address import Address, Role
 from rulemesh.agents.account import Account
+from rulemesh.deploy.accounts import new_password
 from rulemesh.deploy.certificates import DOMAIN, new_authority, server_identity
 from rulemesh.deploy.routing import Router
 from rulemesh.deploy.settings import LOOPBACK
@@ -27,7 +28,7 @@ class Embedded:
     def account(self, role: Role, name: str = "") -> Account:
         """The account of this agent, which is made when it is first asked for."""
         address = Address(role, name, self.domain)
-        password = self._passwords.setdefault(address.account, secrets.token_urlsafe(24))
+        password = self._passwords.setdefault(address.account, new_password())
         return Account(address.jid, password, LOOPBACK, self.port, self.ca_file)
 
 
