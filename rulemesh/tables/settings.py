@@ -3,13 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.tables.settings_files import SettingsPath, beside_the_file, read_settings, read_toml

@@ -107,7 +107,8 @@ def _as_wide_as_the_data(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _mark(rows: list[list[str]], separator: str) -> Mark | None:
-    cells = list(islice({tidy(cell): None for row in rows for cell in row if "." in cell or "," in cell}, 500))
+    marked = dict.fromkeys(cell for row in rows for cell in row if "." in cell or "," in cell)
+    cells = [tidy(cell) for cell in islice(marked, 500)]
     plain = separator == "," and not any("," in cell and is_number(cell) for cell in cells)
     return evident_mark(cells) or ("." if plain else None)
 
@@ -163,6 +164,8 @@ def _reader(path: Path, layout: _Layout, on_other_width: Any) -> Any:
 
 def _refuse_open_quote(name: str, last_column: Any, rows: Any, layout: _Layout) -> None:
     """In the last column, a quote that is not closed swallows the rows after it and leaves the width right."""
+    if not pc.any(pc.match_substring_regex(last_column, r"[\r\n]")).as_py():
+        return  # the pattern below is slow to compile, and Arrow would do that for every batch
     mark = re.escape(layout.separator)
     whole_row = rf"[\r\n]([^{mark}\r\n]*{mark}){{{layout.width - 1}}}[^{mark}\r\n]*[\r\n]"
     if found := pc.indices_nonzero(pc.match_substring_regex(last_column, whole_row)).to_pylist():
