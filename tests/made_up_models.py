@@ -32,7 +32,7 @@ TERMS = {
 VOCABULARY = Vocabulary(
     variables=(
         NumberVariable(name=DOSE, unit="mg (dry), 1/day", anchors=(-2, 0, 1e21), terms=TERMS[DOSE][2:4]),
-        NumberVariable(name=AGE, unit="years", sometimes_missing=True, patchy=True, zero_is_missing=True),
+        NumberVariable(name=AGE, unit="years", sometimes_missing=True, zero_is_missing=True),
         CategoryVariable(name=WARD, categories=WARDS, sometimes_missing=True),
     )
 )

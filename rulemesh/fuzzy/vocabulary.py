@@ -36,8 +36,6 @@ def match_labels(column: Column, labels: tuple[str, ...]) -> Ints:
 class _Variable(Frozen):
     name: Name
     sometimes_missing: bool = False
-    patchy: bool = False
-    """Some site hardly fills it, so a rule on it says little about that site and can stand for the site's name."""
 
 
 class NumberVariable(_Variable):

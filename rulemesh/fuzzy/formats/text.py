@@ -38,7 +38,7 @@ def to_text(model: Model) -> str:
 
 def _declaration(variable: Variable) -> Iterator[str]:
     name = name_token(variable.name)
-    gaps = ", sometimes missing" * variable.sometimes_missing + ", patchy" * variable.patchy
+    gaps = ", sometimes missing" * variable.sometimes_missing
     if isinstance(variable, CategoryVariable):
         yield f"CATEGORY {name}{gaps}: {', '.join(map(name_token, variable.categories))}".rstrip()
         return
@@ -164,24 +164,16 @@ class _Reader:
         anchors = [line.number()] if line.skip(", anchors") else []
         while anchors and line.at_number():
             anchors.append(line.number())
-        gaps, patchy = line.skip(", sometimes missing"), line.skip(", patchy")
-        zero = line.skip(", zero is missing")
+        gaps, zero = line.skip(", sometimes missing"), line.skip(", zero is missing")
         self._declare(
-            NumberVariable(
-                name=name,
-                unit=unit,
-                anchors=tuple(anchors),
-                sometimes_missing=gaps,
-                patchy=patchy,
-                zero_is_missing=zero,
-            )
+            NumberVariable(name=name, unit=unit, anchors=tuple(anchors), sometimes_missing=gaps, zero_is_missing=zero)
         )
 
     def _category(self, line: Line) -> None:
-        name, gaps, patchy = line.name(), line.skip(", sometimes missing"), line.skip(", patchy")
+        name, gaps = line.name(), line.skip(", sometimes missing")
         line.take(":")
         categories = line.names() if line else ()
-        self._declare(CategoryVariable(name=name, categories=categories, sometimes_missing=gaps, patchy=patchy))
+        self._declare(CategoryVariable(name=name, categories=categories, sometimes_missing=gaps))
 
     def _declare(self, variable: Variable) -> None:
         if self._variables.setdefault(column_key(variable.name), variable) is not variable:

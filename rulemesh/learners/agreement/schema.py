@@ -102,8 +102,7 @@ class SharedColumn:
             declared = declared.model_copy(update={"categories": categories})
         if isinstance(declared, NumberVariable) and self.zero_is_missing:
             declared = declared.model_copy(update={"zero_is_missing": True})
-        lacking = not self.everywhere or bool(self.unmeasured_at) or len(self.well_filled) < len(self.at)
-        return declared.model_copy(update={"sometimes_missing": gaps, "patchy": lacking and bool(self.well_filled)})
+        return declared.model_copy(update={"sometimes_missing": gaps})
 
 
 def shared_columns(descriptions: Mapping[str, Description]) -> dict[str, SharedColumn]:

@@ -23,8 +23,6 @@ RIDGE = 0.02
 _DEFAULT_RIDGE = 0.01
 _LISTED_STEEPNESS = 3.0
 _LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 0.8, 1.5, 1.0
-_PATCHY_PRICE = 2.0
-"""A column that some sites lack also tells which site a row is from, and that does not carry over to a new one."""
 
 
 class Family:
@@ -57,10 +55,6 @@ class ConditionList:
             self.prices += [shape.price for shape in family.shapes] * len(family.variables)
             self.ridges += [RIDGE * shape.steepness for shape in family.shapes] * len(family.variables)
         self._spelt = dict(enumerate(self.listed))
-        self.prices = [
-            price + _PATCHY_PRICE * vocabulary.variables[at].patchy
-            for price, at in zip(self.prices, self.variables, strict=True)
-        ]
 
     def __len__(self) -> int:
         return len(self.prices)
