@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.corpus import Fold, corpus_folds, heart_folds, markdown
-from benchmarks.rebuilding import Transcript, rebuild
+from benchmarks.rebuilding import COLUMNS, SITES, Transcript, rebuild
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Task
 from rulemesh.fuzzy.inference import Predictor
@@ -25,8 +25,6 @@ from rulemesh.guard.policy import NO_GUARD
 from rulemesh.guard.roster import Roster
 from rulemesh.simulation import local_gates, simulate
 from rulemesh.tables.frames import table_from_frame
-
-METHODS = ("figures", "figures and proposals")
 
 
 def membership_auc(fold: Fold, model: Model) -> float:
@@ -55,17 +53,20 @@ def trial(fold: Fold, guarded: bool) -> Iterator[dict[str, object]]:
     yield about | {"hidden": "nothing", "accuracy": fold.accuracy(model), "auc": membership_auc(fold, model)}
     # Without masks there are five times the equations, which the largest sets make too slow to solve.
     if len(model.classes) == 2 and (guarded or len(fold.train) < 1500):
-        yield about | {"hidden": "class"} | rebuild(task, gates, seen, model, fold.target)
+        yield from (about | {"hidden": "class"} | row for row in rebuild(task, gates, seen, model, fold.target))
     used = model.used_vocabulary().by_name()
     two_valued = [name for name in fold.train if name in used and fold.train[name].nunique() == 2]
     if two_valued and len(fold.train) < 1500:
-        yield about | {"hidden": "column"} | rebuild(task, gates, seen, model, column_key(two_valued[0]))
+        key = column_key(two_valued[0])
+        yield from (about | {"hidden": "column"} | row for row in rebuild(task, gates, seen, model, key))
 
 
-def rebuilding_table(results: pd.DataFrame, hidden: str) -> str:
-    means = results[results.hidden == hidden].groupby(["guarded", "set"])[["model", *METHODS]].mean()
-    gain = (means[list(METHODS)].max(axis=1) - means.model).unstack("guarded")
-    alone = means.model[True]
+def rebuilding_table(results: pd.DataFrame, hidden: str, knows: str) -> str:
+    """Each set is credited with its best method."""
+    own = results[(results.hidden == hidden) & (results.knows == knows)]
+    means = own.pivot_table("right", ["guarded", "set"], "method")
+    baseline = means.filter(regex="^model").max(axis=1)
+    gain, alone = (means.max(axis=1) - baseline).unstack("guarded"), baseline[True]
     table = pd.DataFrame({"alone": alone, "seen": alone + gain[True], "gain": gain[True], "off": gain[False]}).dropna(
         subset="alone"
     )
@@ -82,13 +83,12 @@ def main() -> None:
     given = parser.parse_args()
     folds = chain(heart_folds(given.data, given.seed), corpus_folds(given.data, given.sets, given.seed))
     results = pd.DataFrame(row for fold in folds for guarded in (True, False) for row in trial(fold, guarded))
-    print("Classes rebuilt:", rebuilding_table(results, "class"), sep="\n\n", end="\n\n")
-    print(
-        "The first two-valued column that a rule uses, rebuilt:",
-        rebuilding_table(results, "column"),
-        sep="\n\n",
-        end="\n\n",
-    )
+    for title, hidden, knows in [
+        ("Classes rebuilt from the other columns:", "class", COLUMNS),
+        ("Classes rebuilt from the other columns and each row's site:", "class", SITES),
+        ("The first two-valued column that a rule uses, rebuilt:", "column", COLUMNS),
+    ]:
+        print(title, rebuilding_table(results, hidden, knows), sep="\n\n", end="\n\n")
     sets = results[results.hidden == "nothing"].groupby(["guarded", "set"])[["accuracy", "auc"]].mean()
     rows = [
         [

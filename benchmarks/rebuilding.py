@@ -2,8 +2,11 @@
 
 Once the questions are known, each figure is a sum of one contribution a row, and a row's contribution depends on the
 hidden column only through that row's own value. So the figures are noisy linear equations in the hidden values. The
-fit is given more than a real mediator has: which site holds each row, each figure's exact noise level, and which
-figures a site withheld.
+fit is given more than a real mediator has: each figure's exact noise level, and the rows behind each site's figures
+and proposals.
+
+A mediator that knows which site holds each row can also work out each site's mix of classes. The final model tells
+it that without any message, so this second mediator is measured against its own baseline.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,8 +16,8 @@ import numpy as np
 from scipy import linalg
 from scipy.special import expit, logit
 
-from rulemesh.contents.agreement import Agreement
-from rulemesh.contents.answers import Sums, total
+from rulemesh.contents.agreement import Agreement, Describe
+from rulemesh.contents.answers import Description, Sums, total
 from rulemesh.contents.consensus import Improve
 from rulemesh.contents.rounds import Round
 from rulemesh.contents.task import Task
@@ -29,8 +32,15 @@ from rulemesh.learners.consensus.figures import DOUBT, Slopes, Surveyor
 from rulemesh.learners.drafts import RuleSums, Tally
 from rulemesh.learners.rows import Sample
 
+COLUMNS, SITES = "columns", "columns and sites"
+"""What the mediator knows of each row."""
+
+Equations = tuple[Floats, Floats]
+"""Slopes in the hidden values, and targets, scaled to unit noise."""
+
 _ROUNDING = 0.01
 """The error of a figure that is not blurred."""
+_SURE = 1e-3
 _PROPOSED, _PROPOSED_SPREAD = 2.5, 1.5
 """A proposal tells that the rule's slope at that site is about this many standard errors, give or take."""
 
@@ -40,6 +50,7 @@ class Transcript:
     """What the mediator saw. Pass `watch` to `simulate`."""
 
     agreement: Agreement | None = None
+    descriptions: Mapping[str, Description] = field(default_factory=dict)
     rounds: list[tuple[Improve, Mapping[str, Sums]]] = field(default_factory=list)
     _asked: object = None
 
@@ -48,6 +59,8 @@ class Transcript:
             self.agreement, self._asked = step.agreement or self.agreement, step.question
         elif isinstance(step, Mapping) and isinstance(self._asked, Improve):
             self.rounds.append((self._asked, step))
+        elif isinstance(step, Mapping) and isinstance(self._asked, Describe):
+            self.descriptions = step
 
 
 def _contributions(tally: Tally) -> Floats:
@@ -108,27 +121,29 @@ class _Site:
             parts.append((second - first, first.sum(axis=1), noise, np.full(len(shown), telling)))
         return tuple(np.concatenate(part) for part in zip(*parts, strict=True))
 
-    def hints(self, question: Improve, answer: Sums) -> tuple[Floats, Floats]:
-        """Its proposals as equations with unit noise."""
+    def hints(self, question: Improve, answer: Sums, centred: bool) -> Equations:
+        """Its proposals. A search goes by `centred` firings, which say nothing of the site's mix of classes."""
         survey = question.survey.model_copy(update={"candidates": answer.proposals})
-        real, first, second = (surveyor.tallies(survey)[0] for surveyor in self._surveyors)
         own = slice(-len(answer.proposals), None)
-        error = np.sqrt(real.squares()[own] + 0.25)
-        slopes = (_contributions(second) - _contributions(first))[own] / (error * _PROPOSED_SPREAD)[:, None]
-        return slopes, (_PROPOSED - first.sums()[own] / error) / _PROPOSED_SPREAD
+        parts = []
+        for surveyor in self._surveyors:
+            blocks = [part for _, part in surveyor.reading(survey).blocks()]
+            firing = np.hstack([part.firing[own] for part in blocks])
+            residuals = np.hstack([part.residuals[part.consequents[own]] for part in blocks])
+            parts.append((firing - centred * firing.mean(axis=1, keepdims=True)) * residuals)
+        real, first, second = parts
+        error = np.sqrt(np.square(real).sum(axis=1) + 0.25)
+        slopes = (second - first) / (error * _PROPOSED_SPREAD)[:, None]
+        return slopes, (_PROPOSED - first.sum(axis=1) / error) / _PROPOSED_SPREAD
 
 
-def _observations(sites: Mapping[str, _Site], seen: Transcript, proposals: bool) -> Iterator[tuple[Floats, Floats]]:
-    """Blocks of equations over all sites' rows, scaled to unit noise."""
-    ends = np.cumsum([len(site.sample) for site in sites.values()])
-    span = {name: slice(end - len(site.sample), end) for (name, site), end in zip(sites.items(), ends, strict=True)}
+def _widened(sites: Mapping[str, _Site], slopes: Mapping[str, Floats]) -> Floats:
+    """Equations over some sites' rows, as equations over all rows."""
+    count = len(next(iter(slopes.values())))
+    return np.hstack([slopes.get(name, np.zeros((count, len(site.sample)))) for name, site in sites.items()])
 
-    def widened(slopes: Mapping[str, Floats]) -> Floats:
-        block = np.zeros((len(next(iter(slopes.values()))), ends[-1]), np.float32)
-        for name, own in slopes.items():
-            block[:, span[name]] = own
-        return block
 
+def _figures(sites: Mapping[str, _Site], seen: Transcript) -> Iterator[Equations]:
     for question, answers in seen.rounds:
         masked = any(answer.masked for answer in answers.values())
         groups = [list(answers)] if masked else [[name] for name in answers]
@@ -136,11 +151,25 @@ def _observations(sites: Mapping[str, _Site], seen: Transcript, proposals: bool)
             slopes, offsets, noise, telling = zip(*(sites[name].equations(question) for name in group), strict=True)
             error = np.sqrt(sum(noise) + _ROUNDING**2)
             figures = total(answers[name] for name in group)[telling[0]]
-            yield widened(dict(zip(group, slopes, strict=True))) / error[:, None], (figures - sum(offsets)) / error
+            block = _widened(sites, dict(zip(group, slopes, strict=True)))
+            yield block / error[:, None], (figures - sum(offsets)) / error
+
+
+def _proposals(sites: Mapping[str, _Site], seen: Transcript, centred: bool) -> Iterator[Equations]:
+    for question, answers in seen.rounds:
         for name, answer in answers.items():
-            if proposals and answer.proposals:
-                slopes, targets = sites[name].hints(question, answer)
-                yield widened({name: slopes}), targets
+            if answer.proposals:
+                slopes, targets = sites[name].hints(question, answer, centred)
+                yield _widened(sites, {name: slopes}), targets
+
+
+def with_site_share(chances: Floats, overall: float, least: float, most: float) -> Floats:
+    """One site's chances, moved to the share of the second value that its rows suggest, by expectation maximisation."""
+    moved = chances
+    for _ in range(50):
+        share = np.clip(moved.sum(), least, most) / len(chances)
+        moved = expit(logit(chances) + logit(share) - logit(overall))
+    return moved.clip(_SURE, 1 - _SURE)
 
 
 def posterior(prior: Floats, slopes: Floats, targets: Floats, steps: int) -> Floats:
@@ -166,21 +195,47 @@ def posterior(prior: Floats, slopes: Floats, targets: Floats, steps: int) -> Flo
     return belief
 
 
-def rebuild(task: Task, gates: list[Gate], seen: Transcript, model: Model, key: str) -> dict[str, float]:
-    """The percentage of the column's values that each method gets right. `model` is the baseline."""
+def _fitted(prior: Floats, blocks: list[Equations]) -> Floats:
+    slopes, targets = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    used = slopes.any(axis=1)
+    return posterior(prior, slopes[used], targets[used], steps=6) if used.any() else prior
+
+
+def _second_class_rows(site: _Site, named: tuple[str, ...]) -> tuple[float, float]:
+    """The least and the most that the site can hold, since it names just the classes that a cohort shares."""
+    rows, cohort = len(site.sample), site.limits.cohort
+    first, second = (label in named for label in site.sample.classes)
+    least = max(cohort * second, 0 if first else rows - cohort + 1, 0.5)
+    return least, min(rows - cohort * first, rows if second else cohort - 1, rows - 0.5)
+
+
+def _guesses(sites: Mapping[str, _Site], seen: Transcript, model: Model) -> Iterator[tuple[str, str, Floats]]:
+    own = {name: site.prior(model).clip(_SURE, 1 - _SURE) for name, site in sites.items()}
+    prior = np.concatenate(list(own.values()))
+    hides_class = all(site.hides_class for site in sites.values())
+    if not hides_class:
+        truth = np.concatenate([site.truth for site in sites.values()])
+        prior = expit(logit(prior) + logit(np.mean(truth[truth >= 0])))
+    figures = list(_figures(sites, seen))
+    evidence = {"figures": figures, "proposals": [*figures, *_proposals(sites, seen, centred=True)]}
+    yield COLUMNS, "model", prior
+    yield from ((COLUMNS, method, _fitted(prior, blocks)) for method, blocks in evidence.items())
+    if not hides_class:
+        return
+    yield SITES, "model", prior
+    mixes = [with_site_share(chances, prior.mean(), 0.5, len(chances) - 0.5) for chances in own.values()]
+    yield SITES, "model and mix", np.concatenate(mixes)
+    bounds = {name: _second_class_rows(site, seen.descriptions[name].classes) for name, site in sites.items()}
+    named = np.concatenate([with_site_share(own[name], prior.mean(), *bounds[name]) for name in sites])
+    evidence["uncentred proposals"] = [*figures, *_proposals(sites, seen, centred=False)]
+    yield from ((SITES, method, _fitted(named, blocks)) for method, blocks in evidence.items())
+
+
+def rebuild(task: Task, gates: list[Gate], seen: Transcript, model: Model, key: str) -> Iterator[dict[str, object]]:
+    """The percentage of the column's values that each method gets right. Baselines start with "model"."""
     present = {label for gate in gates for label in gate.table.columns[key].as_categories().labels}
     values = model.classes if key == task.target else tuple(sorted(present))
     sites = {gate.site: _Site(gate, task, seen.agreement, key, values) for gate in gates}
     truth = np.concatenate([site.truth for site in sites.values()])
-    prior = np.concatenate([site.prior(model) for site in sites.values()]).clip(1e-3, 1 - 1e-3)
-    if key != task.target:
-        prior = expit(logit(prior) + logit(np.mean(truth[truth >= 0])))
-    guesses = {"model": prior}
-    for method, proposals in {"figures": False, "figures and proposals": True}.items():
-        slopes, targets = (np.concatenate(part) for part in zip(*_observations(sites, seen, proposals), strict=True))
-        used = slopes.any(axis=1)
-        guesses[method] = posterior(prior, slopes[used].astype(float), targets[used], steps=6) if used.any() else prior
-    return {
-        method: 100 * float(np.mean((guess > 0.5)[truth >= 0] == truth[truth >= 0]))
-        for method, guess in guesses.items()
-    }
+    for knows, method, guess in _guesses(sites, seen, model):
+        yield {"knows": knows, "method": method, "right": 100 * np.mean(((guess > 0.5) == truth)[truth >= 0])}
