@@ -61,6 +61,8 @@ class Estimate(Frozen):
     high: Share
     rows: int = Field(ge=0)
     """About how many rows it is a share of."""
+    leeway: Share = 0
+    """How far the guard's grouping of rows may have moved it. The interval includes this, and more folds leave it."""
 
 
 class CalibrationPoint(Frozen):

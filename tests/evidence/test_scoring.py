@@ -11,6 +11,8 @@ from rulemesh.contents.rounds import Round
 from rulemesh.contents.task import Task
 from rulemesh.errors import Refusal
 from rulemesh.evidence.exact import exact_evidence
+from rulemesh.evidence.folds import joined_scores
+from rulemesh.fuzzy.inference import Predictor
 from rulemesh.fuzzy.model import Provenance
 from rulemesh.guard.policy import Policy
 from rulemesh.learners.scoring.groups import belonging, binned
@@ -86,6 +88,41 @@ def test_intervals_allow_for_the_blur():
         pairs = (scores.accuracy, truth.accuracy), (scores.auc, truth.auc)
         held += [estimate.low <= true.value <= estimate.high for estimate, true in pairs]
     assert np.mean(held) >= 0.9
+
+
+def test_the_interval_holds_the_sensitivity_that_filled_up_groups_lower():
+    """At a site without the class, a false alarm in a filled-up group counts partly as a miss."""
+    frame = clinic(4000)
+    named, ill = Predictor(VOTE).decide(table_from_frame(frame).columns).classes == 0, frame.outcome == "ill"
+    alarms, cleared = frame[named & ~ill], frame[~named & ~ill]
+    frames = {f"site-{at}": pd.concat([alarms.iloc[at : at + 2], cleared.iloc[at::100]]) for at in range(4)}
+    frames["ward"] = frame[named & ill].head(60)
+    assert exact(VOTE, frames).of("ill").sensitivity.value == 1
+    sensitivity = under(Policy(blur=0), VOTE, frames).overall.of("ill").sensitivity
+    assert sensitivity.value < 0.95 and sensitivity.high == 1
+
+
+def tiny_sites(fold):
+    """Each has rows for one group only."""
+    return {f"site-{at}": clinic(9, 100 * fold + at) for at in range(12)}
+
+
+def test_the_auc_and_brier_score_outlast_coarse_groups_in_every_fold():
+    scores = joined_scores(guarded(VOTE, tiny_sites(fold), fold).overall for fold in range(5))
+    truth = joined_scores(exact(VOTE, tiny_sites(fold)) for fold in range(5))
+    for estimate, true in (scores.auc, truth.auc), (scores.brier, truth.brier):
+        assert estimate.low <= true.value <= estimate.high
+    assert scores.auc.value > 0.75, "the groups' own order gives 0.66"
+
+
+def test_coarse_groups_do_not_flatter_a_model_that_tells_nothing():
+    generator = np.random.default_rng(0)
+
+    def at_random(frames):
+        return {site: frame.assign(outcome=generator.choice(["ill", "well"], 9)) for site, frame in frames.items()}
+
+    scores = joined_scores(guarded(VOTE, at_random(tiny_sites(fold)), fold).overall for fold in range(10))
+    assert scores.auc.value == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_site_with_a_rare_class_is_withheld_and_still_counts_under_masks():

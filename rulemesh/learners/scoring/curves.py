@@ -1,15 +1,20 @@
 """The measures that come from binned probabilities: ROC, its area, calibration and the Brier score."""
 
+import math
+from statistics import NormalDist
+
 import numpy as np
 
 from rulemesh.contents.evaluation import CalibrationPoint, Estimate
 from rulemesh.fuzzy.columns import Floats
 from rulemesh.learners.scoring.intervals import Noise, mean_of, score_interval, share_of
-from rulemesh.learners.scoring.tallies import Curve
+from rulemesh.learners.scoring.tallies import Curve, scatter
 
 ROC_POINTS = 201
 CALIBRATION_BANDS = 10
 _FEWEST_IN_POINT = 10
+_MOST_UNDONE = 3
+"""Undoing more smear would magnify chance, and could flatter a model. The rest only widens the interval."""
 
 
 def area(curve: Curve, noise: Noise) -> Estimate:
@@ -21,19 +26,44 @@ def area(curve: Curve, noise: Noise) -> Estimate:
     inside, outside = float(curve.inside.sum()), float(curve.outside.sum())
     outranks = (curve.outside.cumsum() - curve.outside / 2) / outside
     outranked = 1 - (curve.inside.cumsum() - curve.inside / 2) / inside
-    auc = float(curve.inside @ outranks) / inside
+    grouped = float(np.clip(curve.inside @ outranks / inside, 0, 1))
+    auc = _unsmeared(grouped, min(curve.smear, _MOST_UNDONE))
+    leeway = 2 * abs(_unsmeared(grouped, curve.smear) - grouped)
+    unordered = _unordered(curve) / (inside * outside) ** 2 if noise.blur else 0
 
     def sampling(true: float) -> float:
         shared = ((inside + outside) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-        return true * (1 - true) * (1 + shared) / (inside * outside)
+        return (1 + curve.smear) * true * (1 - true) * (1 + shared) / (inside * outside) + unordered
 
-    slopes = np.hstack([(outranks - auc) / inside, (outranked - auc) / outside])
-    return score_interval(auc, inside + outside, sampling, slopes, noise)
+    slopes = np.hstack([(outranks - grouped) / inside, (outranked - grouped) / outside])
+    return score_interval(auc, inside + outside, sampling, slopes, noise, leeway)
+
+
+def _unsmeared(auc: float, smear: float) -> float:
+    """Grouping draws the two classes' scores together. This sets them apart again, as if they were normal.
+
+    It multiplies the distance that was measured, so a model that tells nothing gains nothing.
+    """
+    normal = NormalDist()
+    return normal.cdf(normal.inv_cdf(auc) * math.sqrt(1 + smear)) if smear and 0 < auc < 1 else auc
+
+
+def _unordered(curve: Curve) -> float:
+    """Mann and Whitney's variance of the number of pairs that are in order, among rows that share a bin."""
+    inside, outside = np.maximum(curve.inside, 0), np.maximum(curve.outside, 0)
+    return float((inside * outside) @ (inside + outside + 1)) / 12
 
 
 def brier(curve: Curve, noise: Noise) -> Estimate:
-    losses = np.hstack([(1 - curve.predicted) ** 2, curve.predicted**2])
-    return mean_of(losses, np.hstack([curve.inside, curve.outside]), noise)
+    """Within a group, the class is taken to follow the probability as closely as it does between the bins."""
+    rows = np.maximum(curve.inside + curve.outside, 0)
+    between = scatter(curve.predicted, rows)
+    within, slope = 0.0, 0.0
+    if between:
+        within = curve.smear * between / rows.sum()
+        slope = np.clip((curve.predicted - np.average(curve.predicted, weights=rows)) @ curve.inside / between, 0, 1)
+    losses = np.hstack([(1 - curve.predicted) ** 2, curve.predicted**2]) + within * (1 - 2 * slope)
+    return mean_of(losses, np.hstack([curve.inside, curve.outside]), noise, leeway=2 * within)
 
 
 def roc(curve: Curve, noise: Noise) -> tuple[tuple[float, float], ...]:

@@ -22,6 +22,7 @@ def belonging(named: Flags, scores: Floats, cohort: int) -> Floats:
 
     Then those few and their nearest rows make up one cohort, and each of its rows counts for both sides, in
     proportion. The number of errors stays exact; only the side that an error falls on is evened out.
+    Asking for that side would give a figure about the few, so the intervals allow for it instead.
     """
     if 2 * np.count_nonzero(named) > len(named):
         return 1 - belonging(~named, -scores, cohort)
@@ -40,6 +41,10 @@ def bin_edges(bins: int) -> Floats:
     return edges
 
 
+def bin_of(scores: Floats, bins: int) -> Ints:
+    return np.searchsorted(bin_edges(bins)[1:-1], scores, side="right")
+
+
 def binned(scores: Floats, bins: int, cohort: int) -> Ints:
     """Each row's bin. The rows of a sparse bin go, with their nearest rows, to the bin of their mean score."""
     inner = bin_edges(bins)[1:-1]
@@ -52,5 +57,5 @@ def binned(scores: Floats, bins: int, cohort: int) -> Ints:
             cuts.insert(at, min(max(edge, cuts[at - 1] + cohort), cuts[at] - cohort))
     places = np.zeros(len(scores), np.intp)
     for group in np.split(order, cuts[1:-1]) if len(scores) else ():
-        places[group] = np.searchsorted(inner, scores[group].mean(), side="right")
+        places[group] = bin_of(scores[group].mean(), bins)
     return places

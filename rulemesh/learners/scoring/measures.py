@@ -52,11 +52,12 @@ def _class_scores(counted: Counted, classes: tuple[str, ...], place: int, noise:
     found, cleared, false_alarms, missed = counted.decisions[place]
     if len(classes) == 2:  # specificity is the other class's sensitivity, so that a rejection counts against both
         cleared, _, _, false_alarms = counted.decisions[1 - place]
+    evened = counted.evened[place]
     curve = counted.curves[place] if counted.curves and _has_both_sides(counted.curves[place], noise) else None
     return ClassScores(
         label=classes[place],
-        sensitivity=share_of(found, missed, noise) if noise.suffices(found + missed) else None,
-        specificity=share_of(cleared, false_alarms, noise) if noise.suffices(cleared + false_alarms) else None,
+        sensitivity=share_of(found, missed, noise, evened) if noise.suffices(found + missed) else None,
+        specificity=share_of(cleared, false_alarms, noise, evened) if noise.suffices(cleared + false_alarms) else None,
         auc=curves.area(curve, noise) if curve else None,
         roc=curves.roc(curve, noise) if curve else (),
         calibration=curves.calibration(curve, noise) if curve else (),
@@ -72,5 +73,6 @@ def _over_classes(estimates: Sequence[Estimate | None]) -> Estimate | None:
     known = [one for one in estimates if one]
     if not known or len(known) < len(estimates):
         return None
-    value, low, high = np.mean([(one.value, one.low, one.high) for one in known], axis=0).round(4).tolist()
-    return Estimate(value=value, low=low, high=high, rows=known[0].rows)
+    parts = [(one.value, one.low, one.high, one.leeway) for one in known]
+    value, low, high, leeway = np.mean(parts, axis=0).round(4).tolist()
+    return Estimate(value=value, low=low, high=high, rows=known[0].rows, leeway=leeway)

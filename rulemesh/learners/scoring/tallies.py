@@ -8,7 +8,10 @@ from rulemesh.fuzzy.columns import Columns, Floats, Ints
 from rulemesh.fuzzy.inference import Predictor
 from rulemesh.fuzzy.model import Model
 from rulemesh.learners.drafts import RuleSums, Tally
-from rulemesh.learners.scoring.groups import belonging, bin_edges, binned
+from rulemesh.learners.scoring.groups import belonging, bin_edges, bin_of, binned
+
+_MOST_SMEAR = 15
+"""Keeps the ratio finite where nearly all rows share one bin."""
 
 
 @dataclass
@@ -45,10 +48,12 @@ class Curve:
     inside: Floats
     """How many of each bin's rows are of the class."""
     outside: Floats
+    smear: float = 0
+    """The rows' scatter around the bins that grouping put them in, over the scatter between those bins."""
 
     def mirrored(self) -> "Curve":
         """The curve of the other of two classes."""
-        return Curve(1 - self.predicted[::-1], self.outside[::-1], self.inside[::-1])
+        return Curve(1 - self.predicted[::-1], self.outside[::-1], self.inside[::-1], self.smear)
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ class Counted:
     rejected: float
     decisions: Floats
     """For each class: true positives, true negatives, false positives and false negatives."""
+    evened: Floats
+    """For each class: the most errors that filled-up groups can have moved from one side to the other."""
     curves: list[Curve]
     """One for each class, or none."""
     firing: Floats
@@ -108,21 +115,30 @@ class ScoredRows:
         return RuleSums(f"{self._kind} rejected", False, at_stake, 1.0 * (self._decided.classes < 0))
 
     def _decisions(self, place: int) -> list[Tally]:
+        """Right and wrong answers on each side, and how many errors a filled-up group can have moved across."""
         named = self._decided.classes == place
         share = belonging(named, self._decided.probabilities[place], self._cohort)
         sides = np.array([share, 1 - share], np.float32)
         right = named == (self._labels == place)
         groups = np.ceil(sides)
-        return [RuleSums(f"{self._kind} decisions", True, groups, sides * verdict) for verdict in (right, ~right)]
+        return [
+            *(RuleSums(f"{self._kind} decisions", True, groups, sides * verdict) for verdict in (right, ~right)),
+            RuleSums(f"{self._kind} evened", False, groups.prod(axis=0, keepdims=True), sides.prod(axis=0)),
+        ]
 
     def _curve(self, place: int, bins: int) -> list[Tally]:
+        """Each bin's rows of the class, its other rows and its mean score; then how far grouping has moved rows."""
         scores, inside = self._decided.probabilities[place], 1.0 * (self._labels == place)
         places = binned(scores, bins, self._cohort)
         centres, reaches = _bin_shapes(bins)
         # The blur grows with the contributions, so a bin's mean score travels as a small offset from its centre.
-        offsets = BinSums(f"{self._kind} offsets", False, places, (scores - centres[places]) / reaches[places], bins)
-        offsets.values = (offsets.sums() / np.maximum(offsets.cohorts(), 1))[places]
-        return [*(BinSums(f"{self._kind} bins", True, places, side, bins) for side in (inside, 1 - inside)), offsets]
+        offsets = _evened_out((scores - centres[places]) / reaches[places], places)
+        moves = np.square(bin_of(scores, bins) - places, dtype=np.float64)
+        return [
+            *(BinSums(f"{self._kind} bins", True, places, side, bins) for side in (inside, 1 - inside)),
+            BinSums(f"{self._kind} offsets", False, places, offsets, bins),
+            RuleSums(f"{self._kind} moves", False, np.ones((1, len(moves))), _evened_out(moves, places)),
+        ]
 
     def _rules(self, rules: int) -> list[Tally]:
         scorers = self._predictor.scorers
@@ -134,21 +150,37 @@ class ScoredRows:
         ]
 
 
+def _evened_out(values: Floats, places: Ints) -> Floats:
+    """Each row takes its bin's mean, so that no figure follows a single row."""
+    means: Floats = np.bincount(places, values) / np.maximum(np.bincount(places), 1)
+    return means[places]
+
+
 def read(figures: Floats, classes: int, bins: int, rules: int = 0) -> Counted:
     """Raises ValueError if there are not as many figures as the question asks for."""
-    curved = len(curved_classes(classes))
-    rejected, decisions, by_bin, by_rule = np.split(figures, np.cumsum([1, 4 * classes, 3 * bins * curved]))
-    curves = [_read_curve(*parts) for parts in by_bin.reshape(curved, 3, bins)] if bins else []
+    curved, a_curve = len(curved_classes(classes)), 3 * bins + 1 if bins else 0
+    rejected, by_class, by_bin, by_rule = np.split(figures, np.cumsum([1, 5 * classes, curved * a_curve]))
+    by_class = by_class.reshape(classes, 5)
+    curves = (
+        [_read_curve(*own[:-1].reshape(3, bins), own[-1]) for own in by_bin.reshape(curved, a_curve)] if bins else []
+    )
     if len(curves) == 1:
         curves.insert(0, curves[0].mirrored())
-    return Counted(rejected.item(), decisions.reshape(classes, 4), curves, *by_rule.reshape(2, rules))
+    return Counted(rejected.item(), by_class[:, :4], by_class[:, 4], curves, *by_rule.reshape(2, rules))
 
 
-def _read_curve(inside: Floats, outside: Floats, offsets: Floats) -> Curve:
+def _read_curve(inside: Floats, outside: Floats, offsets: Floats, moves: float) -> Curve:
     centres, reaches = _bin_shapes(len(inside))
     predicted = centres + reaches * np.clip(offsets / np.maximum(inside + outside, 1), -1, 1)
     filled = (inside != 0) | (outside != 0)
-    return Curve(predicted[filled], inside[filled], outside[filled])
+    between = scatter(np.arange(len(inside)), np.maximum(inside + outside, 0))
+    smear = float(np.clip(moves / between, 0, _MOST_SMEAR)) if between else 0
+    return Curve(predicted[filled], inside[filled], outside[filled], smear)
+
+
+def scatter(values: Floats | Ints, rows: Floats) -> float:
+    """The sum over rows of their squared distance from the mean."""
+    return float(rows @ (values - rows @ values / rows.sum()) ** 2) if rows.any() else 0
 
 
 def _bin_shapes(bins: int) -> tuple[Floats, Floats]:
