@@ -9,6 +9,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import click
 
@@ -78,4 +79,4 @@ def announce(what: str, served: "Served") -> None:
 
 def report_health(folder: Path, page: Page, otherwise: str) -> None:
     """Docker keeps what a health check prints, but whoever can read that can read the token's file too."""
-    click.echo(f"{page_if_well(folder, otherwise)}/?token={read_secret(page.token_file)}")
+    click.echo(f"{page_if_well(folder, otherwise)}/?token={quote(read_secret(page.token_file), safe='')}")

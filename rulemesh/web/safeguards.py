@@ -68,7 +68,7 @@ def own_host(names: Collection[str]) -> Middleware:
 
 @web.middleware
 async def own_origin(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """A browser sends our cookie from pages on this machine's other ports too, so the cookie alone proves little."""
+    """Another page may link to ours, and no more. This holds for the files that need no token too."""
     headers = request.headers
     reads = request.method in ("GET", "HEAD")
     if "Origin" in headers:
@@ -84,22 +84,25 @@ async def own_origin(request: web.Request, handler: Handler) -> web.StreamRespon
 
 
 def with_token(token: str) -> Middleware:
-    """The token comes once in the address and from then on in a cookie. A script sends it as a bearer token."""
+    """The token comes once in the address. The page stores it, and sends it as a bearer token as a script does.
+
+    A cookie would not do: a browser sends it to every port of the host, and so to any other server there.
+    """
 
     def right(given: str) -> bool:
         return secrets.compare_digest(ascii(given), ascii(token))
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        cookie = f"rulemesh-{request.url.port}"  # cookies ignore ports, so two pages would overwrite each other's
-        if request.path == "/" and right(request.query.get("token", "")):
-            onward = web.Response(status=303, headers={"Location": "/"})
-            onward.set_cookie(cookie, token, httponly=True, samesite="Lax")
-            return onward
-        authorization = request.headers.get("Authorization")
-        given = request.cookies.get(cookie, "") if authorization is None else authorization.removeprefix("Bearer ")
-        if not right(given):
-            raise web.HTTPUnauthorized(text=NO_TOKEN)
-        return await handler(request)
+        in_address = request.query.get("token") if request.path == "/" else None
+        given = request.headers.get("Authorization", "").removeprefix("Bearer ") if in_address is None else in_address
+        if right(given) or isinstance(request.match_info.route.resource, web.StaticResource):
+            return await handler(request)
+        if request.path == "/" and in_address is None and "text/html" in request.headers.get("Accept", ""):
+            # A reload or a new tab cannot send the token. It gets the empty page, whose script may have it.
+            page = await handler(request)
+            page.set_status(401)
+            return page
+        raise web.HTTPUnauthorized(text=NO_TOKEN)
 
     return check

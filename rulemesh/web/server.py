@@ -64,11 +64,12 @@ async def serve(
 ) -> AsyncIterator[Served]:
     """Serve `static/index.html` at `/`, that folder at `/static`, and the shared look at `/shared`.
 
+    The two folders need no token, so they must hold nothing but the program's own files.
     A route that changes anything must not be a GET: only other methods have to prove their origin.
     """
     token = secrets.token_urlsafe(24) if listen.token is None else listen.token
-    if len(token) < SHORTEST_TOKEN:
-        raise InputError(f"A page's token needs at least {SHORTEST_TOKEN} characters.")
+    if len(token) < SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
+        raise InputError(f"A page's token needs at least {SHORTEST_TOKEN} characters, all of them plain ASCII.")
     checks = [safeguards.own_host([listen.host, *listen.names]), safeguards.own_origin, safeguards.with_token(token)]
     app = web.Application(middlewares=[safeguards.plain_errors, *checks], client_max_size=largest_body)
     app.on_response_prepare.append(safeguards.add_headers)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
-from urllib.request import HTTPCookieProcessor, build_opener
+from urllib.request import urlopen
 
 import pandas as pd
 import pytest
@@ -147,7 +147,7 @@ def test_asked_to_serve_the_demo_leaves_the_dashboard_open_until_ctrl_c():
     with subprocess.Popen([*RULEMESH, "demo", "--serve"], stdout=subprocess.PIPE, text=True) as demo:
         try:
             address = next(line.strip() for line in demo.stdout if line.startswith("http://127.0.0.1:"))
-            with build_opener(HTTPCookieProcessor()).open(address, timeout=60) as page:
+            with urlopen(address, timeout=60) as page:
                 assert b"Rulemesh" in page.read()
             demo.send_signal(signal.SIGINT)
             assert demo.wait(60) == 0

@@ -31,52 +31,46 @@ def static(tmp_path):
 
 @asynccontextmanager
 async def visited(static, *routes, **listen):
-    """A page, and a client that holds its cookie."""
+    """A page, and a client that sends its token."""
     async with (
         serve([web.post("/api/greet", greet), *routes], static, Listen(**listen)) as served,
-        aiohttp.ClientSession(served.origin, cookie_jar=aiohttp.CookieJar(unsafe=True)) as client,
+        aiohttp.ClientSession(served.origin, headers={"Authorization": f"Bearer {served.token}"}) as client,
     ):
-        await client.get("/", params={"token": served.token})
         yield served, client
 
 
-@pytest.mark.parametrize("path", ["/", "/?token=wrong-é", "/static/index.html", "/shared/base.css", "/api/greet"])
-async def test_nothing_is_served_without_the_token(static, path):
-    async with serve([], static) as served, aiohttp.ClientSession(served.origin) as client:
+@pytest.mark.parametrize("path", ["/", "/?token=wrong-é", "/api/greet", "/api/absent", "/staticky"])
+async def test_nothing_but_the_programs_own_files_is_served_without_the_token(static, path):
+    async with (
+        serve([web.get("/api/greet", greet)], static) as served,
+        aiohttp.ClientSession(served.origin) as client,
+    ):
+        assert (await client.get("/shared/base.css")).status == 200
         response = await client.get(path)
         assert response.status == 401
         assert "needs its token" in (await response.json())["error"]
 
 
-async def test_the_token_leaves_the_address_for_a_cookie_that_scripts_cannot_read(static):
-    async with visited(static) as (served, client):
-        response = await client.get("/", params={"token": served.token})
+async def test_the_printed_address_gives_the_page_and_no_cookie(static):
+    async with serve([], static) as served, aiohttp.ClientSession() as client:
+        response = await client.get(served.url)
         assert served.origin.startswith("http://127.0.0.1:")
-        assert await response.text() == "<h1>Page</h1>"
-        assert not response.url.query
-        assert "HttpOnly" in response.history[0].headers["Set-Cookie"]
+        assert (response.status, await response.text()) == (200, "<h1>Page</h1>")
+        assert "Set-Cookie" not in response.headers
         assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
-async def test_two_pages_on_one_host_keep_their_own_cookies(static):
-    jar = aiohttp.CookieJar(unsafe=True)
-    async with serve([], static) as one, serve([], static) as other, aiohttp.ClientSession(cookie_jar=jar) as client:
-        await client.get(one.url)
-        assert (await client.get(other.origin)).status == 401
-        await client.get(other.url)
-        assert [(await client.get(page.origin)).status for page in (one, other)] == [200, 200]
-
-
-async def test_only_the_page_itself_or_a_bearer_of_the_token_can_post(static):
-    async with visited(static) as (served, client):
+async def test_only_a_bearer_of_the_token_can_post_and_not_from_another_page(static):
+    async with visited(static) as (served, _), aiohttp.ClientSession(served.origin) as client:
+        bearer = {"Authorization": f"Bearer {served.token}"}
 
         async def status(**headers):
             return (await client.post("/api/greet", json={"name": "x"}, headers=headers)).status
 
-        assert await status(Origin=served.origin) == 200
-        assert await status(Authorization=f"Bearer {served.token}") == 200
-        assert await status(Authorization="Bearer wrong") == 401
-        assert await status() == await status(Origin="null") == await status(Origin="http://127.0.0.1") == 403
+        assert await status(**bearer) == await status(Origin=served.origin, **bearer) == 200
+        assert await status(Authorization="Bearer wrong") == await status(Origin=served.origin) == 401
+        assert await status() == 403
+        assert await status(Origin="null", **bearer) == await status(Origin="http://127.0.0.1", **bearer) == 403
 
 
 async def test_another_page_may_link_to_ours_but_not_load_from_it(static):
@@ -116,7 +110,11 @@ async def test_a_bad_body_gets_a_plain_error(static, body, status, words):
 
 async def test_a_taken_port_and_a_short_token_are_named(static):
     async with serve([], static) as served:
-        for listen, words in [(Listen(port=URL(served.origin).port), "another port"), (Listen(token=""), "at least")]:
+        for listen, words in [
+            (Listen(port=URL(served.origin).port), "another port"),
+            (Listen(token=""), "at least"),
+            (Listen(token="é" * 20), "ASCII"),
+        ]:
             with pytest.raises(InputError, match=words):
                 async with serve([], static, listen):
                     pass

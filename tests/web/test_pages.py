@@ -122,7 +122,7 @@ async def test_filters_narrow_the_trace_and_its_download(page):
         await expect(page.locator(".step .performative")).to_have_text(["request", "refuse"])
         await page.get_by_label("Filter by performative").select_option("refuse")
         await expect(page.locator(".step .performative")).to_have_text(["refuse"])
-        saved = await downloaded(page, page.get_by_role("link", name="JSON Lines"))
+        saved = await downloaded(page, button(page, "JSON Lines"))
         assert [json.loads(line)["content"]["policy"] for line in saved.read_text().splitlines()] == ["targets"]
         await page.get_by_label("Filter by agent").select_option(label="north · data")
         await expect(page.get_by_text("No message matches")).to_be_visible()
@@ -310,6 +310,6 @@ async def test_an_operator_approves_declines_withdraws_and_sees_what_has_left(pa
 
         await expect(page.get_by_text("chain verified")).to_be_visible()
         log = records.audit.path
-        assert (await downloaded(page, page.get_by_role("link", name="Audit log"))).read_bytes() == log.read_bytes()
+        assert (await downloaded(page, button(page, "Audit log"))).read_bytes() == log.read_bytes()
         log.write_bytes(log.read_bytes().replace(b'"outcome"', b'"age"', 1))
         await expect(page.get_by_text("The audit log cannot be trusted.")).to_be_visible()

@@ -1,12 +1,13 @@
 // The pieces that every page is made of.
 
+import { save } from "./api.js";
 import { classColour, h } from "./dom.js";
 import { icon } from "./icons.js";
 
 const STATUS = {
   live: ["Live", "good"],
   lost: ["Reconnecting", "bad", "The connection to Rulemesh is lost, so this page may be out of date. Trying again…"],
-  locked: ["Locked", "bad", "Rulemesh was started again with a new token. Open the address that it printed."],
+  locked: ["Locked", "bad", "This page needs a new token. Open the whole address that Rulemesh printed."],
 };
 
 function toggleTheme() {
@@ -125,4 +126,12 @@ export function table(headings, rows) {
   return h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows));
 }
 
-export const download = (href, label) => h("a.button.small", { href, download: true }, icon("download"), label);
+export function download(path, label) {
+  const onclick = async () => {
+    button.disabled = true;
+    await attempt(save)(path);
+    button.disabled = false;
+  };
+  const button = h("button.small", { onclick }, icon("download"), label);
+  return button;
+}

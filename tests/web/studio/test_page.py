@@ -79,7 +79,8 @@ async def test_three_clicked_rules_classify_iris_and_outlast_a_crash(page, tmp_p
         await button(page, "Save model").click()
         overall = float((await figure(page, "overall").text_content()).partition("%")[0])
         async with page.expect_download() as download:
-            await page.get_by_role("link", name="Download").click()
+            await button(page, "Download").click()
+        assert (await download.value).suggested_filename == "iris-model.json"
         await (await download.value).save_as(model)
     report = json.loads(CliRunner().invoke(main, ["evaluate", str(model), str(table), "--json"]).stdout)
     assert min(training, overall) >= 95 and report["size"]["rules"] == 3
@@ -163,7 +164,8 @@ async def test_a_committees_member_is_opened_and_every_tab_follows(page, tmp_pat
         await button(page, "south").click()
         await expect(other.get_by_role("article")).to_have_count(3)
         late = {"revision": "earlier", "edits": [{"kind": "delete", "rule": 1}]}
-        reply = await page.request.post(f"{served.origin}/api/edit", data=late, headers={"Origin": served.origin})
+        bearer = {"Authorization": f"Bearer {served.token}"}
+        reply = await page.request.post(f"{served.origin}/api/edit", data=late, headers=bearer)
         assert (await reply.json())["stale"] and workspace.now.model.rules == model.rules
 
 

@@ -1,5 +1,6 @@
 // Opening a learnt model, and saving the person's own.
 
+import { save } from "/shared/api.js";
 import { h } from "/shared/dom.js";
 import { count, percent, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
@@ -88,12 +89,7 @@ export function saveModel() {
     h(
       "footer",
       h("button", { onclick: close }, "Go back"),
-      h(
-        "a.button.primary",
-        { href: "/api/model", download: true, onclick: () => setTimeout(close) },
-        icon("download"),
-        "Download",
-      ),
+      h("button.primary", { onclick: attempt(() => save("/api/model").finally(close)) }, icon("download"), "Download"),
     ),
   ]);
 }

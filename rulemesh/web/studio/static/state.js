@@ -1,12 +1,19 @@
 // What the page knows, and the one queue through which it asks for more. Python does all the arithmetic.
 
 import { get, getBytes, post } from "/shared/api.js";
-import { toast } from "/shared/parts.js";
+import { fill, h } from "/shared/dom.js";
+import { toast, topBar } from "/shared/parts.js";
 
 const LONGEST_CLICK = 600;
 
+/** Nothing can be drawn without the table, so the page goes no further. */
+function halt(error) {
+  fill(document.body, topBar("Studio", h(".grow")), h(".banner", { role: "alert" }, error.message));
+  return new Promise(() => {});
+}
+
 /** The table's facts, which do not change while the studio runs. */
-export const table = await get("/api/table");
+export const table = await get("/api/table").catch(halt);
 
 export const bytes = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
