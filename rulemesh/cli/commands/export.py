@@ -7,11 +7,13 @@ import click
 from rulemesh.cli.config_option import optional_config
 from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
 from rulemesh.cli.progress import check_out
+from rulemesh.fuzzy.formats.catalogue import FORMATS
+from rulemesh.fuzzy.names import printable
 
 
 @click.command()
 @model_argument
-@click.option("--to", "form", required=True, type=click.Choice(["text", "sql", "python", "markdown", "json"], False))
+@click.option("--to", "form", required=True, type=click.Choice(list(FORMATS), case_sensitive=False))
 @click.option("--table", default="input", show_default=True, help="The table that the SQL reads.")
 @threshold_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to standard output.")
@@ -24,16 +26,8 @@ def command(
     Rule text can be edited, and is accepted wherever a model file is. The SQL is one query for SQLite, PostgreSQL
     or DuckDB. The Python file has `predict(row)` and needs no package.
     """
-    from rulemesh.fuzzy.files import to_json
-    from rulemesh.fuzzy.formats.markdown import to_markdown
-    from rulemesh.fuzzy.formats.python import to_python
-    from rulemesh.fuzzy.formats.sql import to_sql
-    from rulemesh.fuzzy.formats.text import to_text
-    from rulemesh.fuzzy.names import printable
-
     check_out(out, [Path(model_name)])
     model = chosen_model(model_name, config, threshold)
-    writers = {"text": to_text, "python": to_python, "markdown": to_markdown, "json": to_json}
-    text = to_sql(model, table) if form == "sql" else writers[form](model)
+    text = FORMATS[form].write(model, **({"table": table} if form == "SQL" else {}))
     with output(out) as stream:
         stream.write(("\n".join(map(printable, text.split("\n"))) if stream.isatty() else text).encode())

@@ -9,7 +9,8 @@ from aiohttp import web
 
 from rulemesh.acl.envelope import Performative, Protocol
 from rulemesh.behaviours.desk import Desk
-from rulemesh.web.dashboard.models import FORMATS, model_routes
+from rulemesh.fuzzy.formats.catalogue import FORMATS
+from rulemesh.web.dashboard.models import model_routes
 from rulemesh.web.dashboard.reading import TraceReader
 from rulemesh.web.dashboard.recorder import Recorder
 from rulemesh.web.dashboard.store import KEEP_DAYS, MOST_MESSAGES, TraceStore

@@ -1,8 +1,6 @@
 """The routes of the Models view."""
 
 import asyncio
-from collections.abc import Callable
-from typing import NamedTuple
 
 from aiohttp import web
 
@@ -11,31 +9,12 @@ from rulemesh.contents.evaluation import BASES, Evidence
 from rulemesh.contents.service import TaskState
 from rulemesh.errors import InputError
 from rulemesh.evidence.plots import calibration_plot, front_plot, membership_plots, roc_plot
-from rulemesh.fuzzy.files import to_json
-from rulemesh.fuzzy.formats.markdown import to_markdown
-from rulemesh.fuzzy.formats.python import to_python
-from rulemesh.fuzzy.formats.sql import to_sql
-from rulemesh.fuzzy.formats.text import to_text
+from rulemesh.fuzzy.formats.catalogue import FORMATS
 from rulemesh.fuzzy.model import Model
 from rulemesh.fuzzy.wording import decision_words, defaults_words, headline, origin_words
 from rulemesh.learners.scoring.positive import positive_class
 from rulemesh.web.dashboard.rules import model_rules
 from rulemesh.web.server import answer, attachment
-
-
-class Format(NamedTuple):
-    write: Callable[[Model], str]
-    suffix: str
-    words: str
-
-
-FORMATS = {
-    "JSON": Format(to_json, "json", "The model file"),
-    "Text": Format(to_text, "txt", "Rules to edit and read back"),
-    "SQL": Format(to_sql, "sql", "One query"),
-    "Python": Format(to_python, "py", "A function that needs no package"),
-    "Markdown": Format(to_markdown, "md", "A table for a paper"),
-}
 
 
 def evaluation(model: Model, state: TaskState, evidence: Evidence) -> dict[str, object]:
