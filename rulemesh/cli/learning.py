@@ -2,26 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from rulemesh.cli.options import FILE, F, names_option
 from rulemesh.errors import InputError
 
 if TYPE_CHECKING:
     from rulemesh.contents.task import Study, Task
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...] | None:
-    return tuple(name.strip() for names in given for name in names.split(",") if name.strip()) if given else None
-
-
-def names_option(flag: str, words: str) -> Callable[[F], F]:
-    return click.option(flag, metavar="A,B", multiple=True, callback=_names, help=words)
 
 
 def _choice(flag: str, choices: str, words: str) -> Callable[[F], F]:
@@ -36,10 +25,6 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
     return decorate
 
-
-target_option = click.option("--target", required=True, metavar="COLUMN", help="The column that holds the class.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-out_option = click.option("--out", type=FILE, help="Save the model in this file.")
 
 study_options = _together(
     click.option("--study", type=FILE, help="A file that fixes columns, units, classes and terms beforehand."),

@@ -1,10 +1,8 @@
 """What the commands that take a finished model share."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
@@ -42,16 +40,3 @@ def threshold_of(text: str) -> tuple[str, float]:
         if label and 0 < float(least) < 1:
             return label, float(least)
     raise InputError("--threshold takes a class and a probability between 0 and 1, such as 'disease=0.3'.")
-
-
-@contextmanager
-def output(path: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that is replaced only once all has been written."""
-    from rulemesh.fuzzy.files import replacing
-
-    if path is None:
-        yield (stream := sys.stdout.buffer)
-        stream.flush()
-    else:
-        with replacing(path) as file:
-            yield file

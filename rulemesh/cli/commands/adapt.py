@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
-from rulemesh.cli.config_option import optional_config
-from rulemesh.cli.learning import FILE
 from rulemesh.cli.model_options import chosen_model, model_argument, threshold_option
-from rulemesh.cli.progress import check_out, save
+from rulemesh.cli.options import FILE, optional_config
+from rulemesh.cli.results import check_out, save
 
 
 @click.command()

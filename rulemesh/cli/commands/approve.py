@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulemesh.cli.config_option import config_option
+from rulemesh.cli.options import config_option
 from rulemesh.fuzzy.names import printable
 
 if TYPE_CHECKING:

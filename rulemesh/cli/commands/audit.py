@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulemesh.cli.config_option import config_option
+from rulemesh.cli.options import config_option
 from rulemesh.errors import InputError, RulemeshError
 from rulemesh.fuzzy.names import printable
 

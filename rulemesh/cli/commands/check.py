@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from rulemesh.cli.config_option import optional_config
 from rulemesh.cli.following import follow
-from rulemesh.cli.learning import FILE, chosen_task, json_option, study_options, target_option
-from rulemesh.cli.progress import show_result, warn
+from rulemesh.cli.learning import chosen_task, study_options
+from rulemesh.cli.options import FILE, json_option, optional_config, target_option
+from rulemesh.cli.progress import warn
+from rulemesh.cli.results import show_result
 from rulemesh.errors import Refusal
 
 if TYPE_CHECKING:

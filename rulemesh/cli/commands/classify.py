@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulemesh.cli.config_option import optional_config
-from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
-from rulemesh.cli.progress import check_out
+from rulemesh.cli.model_options import chosen_model, model_argument, threshold_option
+from rulemesh.cli.options import FILE, optional_config
+from rulemesh.cli.results import check_out, output
 from rulemesh.errors import InputError
+from rulemesh.fuzzy.names import printable
 
 if TYPE_CHECKING:
     from rulemesh.tables.reading import TableStream
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -25,9 +24,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("rows", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--explain", is_flag=True, help="Add the deciding rules, and the values that were missing.")
 @threshold_option
-@click.option("--settings", type=_FILE, help="Read ROWS with this table's or site's settings: renames, missing codes.")
+@click.option("--settings", type=FILE, help="Read ROWS with this table's or site's settings: renames, missing codes.")
 @click.option("--allow-absent", is_flag=True, help="Take a column that the rules need and ROWS lacks as missing.")
-@click.option("--out", type=_FILE, help="Write here, not to standard output.")
+@click.option("--out", type=FILE, help="Write here, not to standard output.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line, without the input's columns.")
 @optional_config
 def command(
@@ -47,7 +46,6 @@ def command(
     MODEL is a model file or rule text; with --config, it may be the name of a model at the mediator.
     ROWS is a CSV, Excel or Parquet file of any length, a table's settings, or - for standard input.
     """
-    from rulemesh.fuzzy.names import printable
     from rulemesh.tables.classifying import Classification
 
     check_out(out, [Path(model_name), rows, settings])

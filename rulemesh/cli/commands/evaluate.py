@@ -6,10 +6,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from rulemesh.cli.config_option import optional_config
-from rulemesh.cli.learning import FILE, json_option, learning_options, out_option
+from rulemesh.cli.learning import learning_options
 from rulemesh.cli.model_options import threshold_option
-from rulemesh.cli.progress import check_out, save
+from rulemesh.cli.options import FILE, json_option, optional_config, out_option
+from rulemesh.cli.results import check_out, save
 
 _FOR_A_MODEL = {"new_rows", "allow_absent"}
 _FOR_BOTH = {"sources", "target", "positive", "threshold", "report", "as_json", "config", "sites", "quorum", "seed"}

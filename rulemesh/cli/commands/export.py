@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from rulemesh.cli.config_option import optional_config
-from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
-from rulemesh.cli.progress import check_out
+from rulemesh.cli.model_options import chosen_model, model_argument, threshold_option
+from rulemesh.cli.options import FILE, optional_config
+from rulemesh.cli.results import check_out, output
 from rulemesh.fuzzy.formats.catalogue import FORMATS
 from rulemesh.fuzzy.names import printable
 
@@ -16,7 +16,7 @@ from rulemesh.fuzzy.names import printable
 @click.option("--to", "form", required=True, type=click.Choice(list(FORMATS), case_sensitive=False))
 @click.option("--table", default="input", show_default=True, help="The table that the SQL reads.")
 @threshold_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to standard output.")
+@click.option("--out", type=FILE, help="Write here, not to standard output.")
 @optional_config
 def command(
     model_name: str, form: str, table: str, threshold: str | None, out: Path | None, config: Path | None

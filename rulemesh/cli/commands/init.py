@@ -1,20 +1,18 @@
 """`rulemesh init`: a federation's certificates, accounts and folders."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from rulemesh.cli.options import names_option
+
 if TYPE_CHECKING:
     from rulemesh.deploy.provision import Changes
 
 
-def _names(flag: str, description: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    def split(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name.strip() for names in given for name in names.split(",") if name.strip()))
-
-    return click.option(flag, metavar="A,B,...", multiple=True, callback=split, help=description)
+_names = partial(names_option, absent=())
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulemesh.cli.config_option import config_option
+from rulemesh.cli.options import config_option
 
 if TYPE_CHECKING:
     from rulemesh.deploy.settings import MediatorSettings

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulemesh.cli.config_option import config_option
-from rulemesh.cli.learning import json_option, out_option
-from rulemesh.cli.progress import check_out, save, show_json, show_table, when
+from rulemesh.cli.options import config_option, json_option, out_option
+from rulemesh.cli.results import check_out, save, show_json, show_table, when
 
 if TYPE_CHECKING:
     from rulemesh.contents.service import ModelEntry

@@ -11,16 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulemesh.cli.learning import (
-    FILE,
-    chosen_task,
-    json_option,
-    learning_options,
-    names_option,
-    out_option,
-    target_option,
-)
-from rulemesh.cli.progress import check_out, save, show_progress, show_result
+from rulemesh.cli.learning import chosen_task, learning_options
+from rulemesh.cli.options import FILE, json_option, names_option, out_option, target_option
+from rulemesh.cli.progress import show_progress
+from rulemesh.cli.results import check_out, save, show_result
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.names import column_key
 

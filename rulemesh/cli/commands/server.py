@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rulemesh.cli.config_option import config_option
+from rulemesh.cli.options import config_option
 
 
 @click.command()

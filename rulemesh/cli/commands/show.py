@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulemesh.cli.config_option import optional_config
-from rulemesh.cli.model_options import chosen_model, model_argument, output, threshold_option
+from rulemesh.cli.model_options import chosen_model, model_argument, threshold_option
+from rulemesh.cli.options import FILE, json_option, optional_config
+from rulemesh.cli.results import output
 
 if TYPE_CHECKING:
     from rulemesh.fuzzy.model import Model
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 @click.option("--front", is_flag=True, help="List the evolutive learner's trade-offs of accuracy against size.")
 @click.option("--pick", type=int, multiple=True, metavar="N", help="Use point N of the front; one for each site.")
 @threshold_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model as it is shown.")
-@click.option("--json", "as_json", is_flag=True, help="For scripts.")
+@click.option("--out", type=FILE, help="Save the model as it is shown.")
+@json_option
 @optional_config
 def command(
     model_name: str,

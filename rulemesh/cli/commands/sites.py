@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from rulemesh.cli.config_option import config_option
-from rulemesh.cli.learning import json_option
-from rulemesh.cli.progress import show_json, show_table, when
+from rulemesh.cli.options import config_option, json_option
+from rulemesh.cli.results import show_json, show_table, when
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulemesh.cli.learning import FILE, target_option
+from rulemesh.cli.options import FILE, target_option
 from rulemesh.fuzzy.names import printable
 
 if TYPE_CHECKING:
