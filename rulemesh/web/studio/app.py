@@ -1,12 +1,13 @@
 """The studio's routes. It shows rows, so it listens on this machine's loopback and nowhere else."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from pydantic import Field
 
 from rulemesh.errors import InputError
@@ -26,8 +27,6 @@ from rulemesh.web.studio.work import is_drawable
 from rulemesh.web.studio.workspace import AnyEdit, Workspace
 
 STATIC = Path(__file__).parent / "static"
-
-Handler: TypeAlias = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 class Asking(Frozen):

@@ -9,10 +9,8 @@ import numpy as np
 
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.columns import Column, Flags, Floats, Numbers
-from rulemesh.fuzzy.memberships import Memberships
 from rulemesh.fuzzy.names import column_key, label_key
-from rulemesh.fuzzy.rules import Condition
-from rulemesh.fuzzy.vocabulary import Vocabulary, match_labels
+from rulemesh.fuzzy.vocabulary import match_labels
 from rulemesh.web.studio.axes import offered
 from rulemesh.web.studio.sheet import Sheet
 from rulemesh.web.studio.work import Work
@@ -115,9 +113,7 @@ class _Query:
             return np.asarray(match_labels(column, (value,)) == 0)
         for axis in (axis for axis in self._work.axes if axis.key == column_key(column.name)):
             for term in (term for term in offered(axis).values() if label_key(term.name) == label_key(value)):
-                vocabulary = Vocabulary(variables=(axis.variable,))
-                degrees = Memberships(vocabulary, [Condition(variable=axis.name, term=term)])
-                return np.asarray(degrees(self._sheet.encode(vocabulary))[0] >= 0.5)
+                return np.asarray(self._sheet.degrees(axis.variable, [term])[0] >= 0.5)
         return np.asarray(column.values == _number(value, column))
 
 

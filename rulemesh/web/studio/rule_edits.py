@@ -8,10 +8,9 @@ import numpy as np
 from rulemesh.errors import InputError
 from rulemesh.fuzzy.frozen import Frozen, Name
 from rulemesh.fuzzy.logics import Logic
-from rulemesh.fuzzy.memberships import Memberships
 from rulemesh.fuzzy.rules import Condition
 from rulemesh.fuzzy.terms import Gaussian, Trapezoid
-from rulemesh.fuzzy.vocabulary import CategoryVariable, Vocabulary
+from rulemesh.fuzzy.vocabulary import CategoryVariable
 from rulemesh.web.studio.axes import Axis, key_of, offered, places_of
 from rulemesh.web.studio.sheet import Sheet
 from rulemesh.web.studio.work import MOST_CONDITIONS, MOST_RULES, Sketch, Work, empty_work, fitted, is_drawable
@@ -169,10 +168,9 @@ def is_repairable(condition: Condition, axis: Axis, sheet: Sheet) -> bool:
 def _nearest(condition: Condition, axis: Axis, sheet: Sheet) -> Condition:
     if not is_repairable(condition, axis, sheet):
         return condition
-    others = [Condition(variable=axis.name, term=term) for key, term in offered(axis).items() if places_of(key)]
-    vocabulary = Vocabulary(variables=(axis.variable,))
-    degrees = Memberships(vocabulary, [condition, *others])(sheet.encode(vocabulary, sheet.drawn))
-    return others[int(np.abs(degrees[1:] - degrees[0]).sum(axis=1).argmin())]
+    others = [term for key, term in offered(axis).items() if places_of(key)]
+    degrees = sheet.degrees(axis.variable, [condition.term, *others], sheet.drawn)
+    return Condition(variable=axis.name, term=others[np.abs(degrees[1:] - degrees[0]).sum(axis=1).argmin()])
 
 
 class SetLogic(Edit):

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from rulemesh.fuzzy.memberships import Memberships
-from rulemesh.fuzzy.rules import Condition
-from rulemesh.fuzzy.vocabulary import Vocabulary
 from rulemesh.web.studio.assessment import Assessment
 from rulemesh.web.studio.axes import offered
 from rulemesh.web.studio.work import is_drawable
@@ -24,8 +21,6 @@ def separation(assessment: Assessment) -> dict[str, float]:
     scores = {}
     for axis in assessment.work.axes:
         if is_drawable(axis, sheet):
-            vocabulary = Vocabulary(variables=(axis.variable,))
-            conditions = [Condition(variable=axis.name, term=term) for term in offered(axis).values()]
-            degrees = Memberships(vocabulary, conditions)(sheet.encode(vocabulary, rows))
+            degrees = sheet.degrees(axis.variable, offered(axis).values(), rows)
             scores[axis.name] = float(np.maximum(degrees @ contrast, 0).max(axis=0) @ shares)
     return scores

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,10 @@ import pandas as pd
 from rulemesh.contents.base import MOST_CLASSES
 from rulemesh.errors import TableError
 from rulemesh.fuzzy.columns import Categories, Column, Flags, Floats, Ints, Numbers
+from rulemesh.fuzzy.memberships import Memberships
 from rulemesh.fuzzy.names import column_key
+from rulemesh.fuzzy.rules import Condition
+from rulemesh.fuzzy.terms import Term
 from rulemesh.fuzzy.vocabulary import CategoryVariable, Variable, Vocabulary, match_labels
 from rulemesh.guard.policy import Policy
 from rulemesh.tables.table import Table
@@ -171,6 +175,12 @@ class Sheet:
     def encode(self, vocabulary: Vocabulary, rows: Ints | slice = slice(None)) -> Floats:
         lines = [self.values(variable)[rows] for variable in vocabulary.variables]
         return np.array(lines) if lines else np.empty((0, len(self.places[rows])))
+
+    def degrees(self, variable: Variable, terms: Iterable[Term], rows: Ints | slice = slice(None)) -> Floats:
+        """How true each of one variable's terms is: terms by rows."""
+        vocabulary = Vocabulary(variables=(variable,))
+        conditions = [Condition(variable=variable.name, term=term) for term in terms]
+        return Memberships(vocabulary, conditions)(self.encode(vocabulary, rows))
 
 
 def _classes(column: Categories, source: str) -> tuple[str, ...]:
