@@ -95,26 +95,26 @@ export const attempt =
     }
   };
 
+/** A dialog that is gone once it is closed. `content` is given the function that closes it. */
+export function dialog(title, content) {
+  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() });
+  const close = () => box.close();
+  box.append(h(".stack", h("h2", title), content(close)));
+  document.body.appendChild(box).showModal();
+  return box;
+}
+
 /** Resolves to whether the user agreed. */
 export function confirmed(title, text, action) {
-  return new Promise((resolve) => {
-    const onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-    const dialog = h(
-      "dialog",
-      { onclose, "aria-label": title },
-      h("h2", title),
-      h("p", text),
-      h(
-        "footer",
-        h("button", { onclick: () => dialog.close() }, "Go back"),
-        h("button.danger", { onclick: () => dialog.close("yes") }, action),
-      ),
-    );
-    document.body.appendChild(dialog).showModal();
-  });
+  const box = dialog(title, (close) => [
+    h("p", text),
+    h(
+      "footer",
+      h("button", { onclick: close }, "Go back"),
+      h("button.danger", { onclick: () => box.close("yes") }, action),
+    ),
+  ]);
+  return new Promise((resolve) => box.addEventListener("close", () => resolve(box.returnValue === "yes")));
 }
 
 /** A card whose heading has more in it than a title, and whose content goes from edge to edge. */

@@ -2,7 +2,9 @@
 
 import { h } from "/shared/dom.js";
 import { count } from "/shared/format.js";
+import { icon } from "/shared/icons.js";
 import { badge, classChip } from "/shared/parts.js";
+import { href } from "./state.js";
 
 /** An agent's key is "role:name". */
 export const keyOf = ({ role, name }) => `${role}:${name}`;
@@ -43,6 +45,9 @@ export const isOver = (task) => ["done", "failed", "cancelled"].includes(task.st
 export const taskTitle = (task) =>
   `${{ train: "Learn", check: "Check", evaluate: "Evaluate" }[task.purpose]} ${task.target}`;
 
+export const newTaskButton = () =>
+  h("a.button.primary.small", { href: href("tasks", { task: "new" }) }, icon("plus"), "New task");
+
 const condition = ({ variable, term, extent }, place) =>
   h(
     "span.condition",
@@ -71,10 +76,10 @@ export const ruleLine = (rule) =>
   );
 
 /** One entry of the list at a view's side. */
-export const listItem = (href, current, title, mark, detail) =>
+export const listItem = (target, current, title, mark, detail) =>
   h(
     "a.list-item",
-    { href, "aria-current": current ? "true" : null, "data-key": href },
+    { href: target, "aria-current": current ? "true" : null, "data-key": target },
     h(".row", h("strong.grow.clip", title), mark),
     h("small.clip", detail),
   );

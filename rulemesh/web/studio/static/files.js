@@ -4,22 +4,8 @@ import { save } from "/shared/api.js";
 import { h } from "/shared/dom.js";
 import { count, percent, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
-import { attempt, facts, note, toast } from "/shared/parts.js";
+import { attempt, dialog, facts, note, toast } from "/shared/parts.js";
 import { ask, change, edit, state, table } from "./state.js";
-
-/** A dialog that is gone once it is closed. `content` is given the function that closes it. */
-export function dialog(title, content) {
-  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() });
-  box.append(
-    h(
-      ".stack",
-      h("h2", title),
-      content(() => box.close()),
-    ),
-  );
-  document.body.appendChild(box).showModal();
-  return box;
-}
 
 async function open(file, member) {
   Object.assign(state.look, { won_by: null, brushes: {} });

@@ -3,7 +3,7 @@
 import { fill, h } from "/shared/dom.js";
 import { count, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
-import { attempt, badge, iconButton, note, options } from "/shared/parts.js";
+import { attempt, badge, facts, iconButton, note, options } from "/shared/parts.js";
 import { reveal } from "./plot.js";
 import { spotlight } from "./preview.js";
 import { ask, edit, look, redrawAll, state } from "./state.js";
@@ -149,16 +149,13 @@ const guide = () =>
       h("li", "The rows that your rule gets right leave the picture."),
       h("li", "Click terms on other axes to narrow the rule, or start a ", h("b", "new rule"), " for what is left."),
     ),
-    h(
-      "dl.facts",
-      [
-        ["Shift-click", "joins terms, or says “is not”"],
-        ["Drag a dot", "moves a breakpoint"],
-        ["Drag along an axis", "filters the rows"],
-        ["Click a line", "explains that row"],
-        ["Click a title", "changes its terms"],
-      ].map(([gesture, meaning]) => [h("dt", gesture), h("dd", meaning)]),
-    ),
+    facts([
+      ["Shift-click", "joins terms, or says “is not”"],
+      ["Drag a dot", "moves a breakpoint"],
+      ["Drag along an axis", "filters the rows"],
+      ["Click a line", "explains that row"],
+      ["Click a title", "changes its terms"],
+    ]),
   );
 
 const voteNote = ({ vote, scores }) =>

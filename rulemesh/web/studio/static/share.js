@@ -3,8 +3,7 @@
 import { get, post } from "/shared/api.js";
 import { h, redraw } from "/shared/dom.js";
 import { count, percent } from "/shared/format.js";
-import { attempt, badge, note, table as tableOf } from "/shared/parts.js";
-import { dialog } from "./files.js";
+import { attempt, badge, dialog, note, table as tableOf } from "/shared/parts.js";
 import { ask, state, table } from "./state.js";
 
 const POLL = 1000;

@@ -7,8 +7,6 @@ import { state } from "./state.js";
 
 export const chip = ({ label, colour }) => classChip(label, colour);
 
-export const weightName = () => (state.view.vote ? "weight" : "certainty");
-
 /** `extra` adds something after each condition, such as a button or its truth. */
 export function sentence(rule, extra = () => null) {
   const line = (word, ...rest) => [h("dt", word), h("dd", rest)];
@@ -18,7 +16,7 @@ export function sentence(rule, extra = () => null) {
       h("span.grow", { title: own.words }, own.variable, " is ", h("b", own.term)),
       extra(own, at),
     );
-  const weight = h("small", `${weightName()} ${rule.weight.toFixed(2)}`);
+  const weight = h("small", `${state.view.vote ? "weight" : "certainty"} ${rule.weight.toFixed(2)}`);
   return h(
     "dl.sentence",
     rule.conditions.map(condition),

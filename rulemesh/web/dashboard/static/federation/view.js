@@ -2,10 +2,9 @@
 
 import { h, redraw } from "/shared/dom.js";
 import { clock, count } from "/shared/format.js";
-import { icon } from "/shared/icons.js";
 import { href, live } from "../state.js";
 import { tiles } from "../tiles.js";
-import { agentName, isOver } from "../words.js";
+import { agentName, isOver, newTaskButton } from "../words.js";
 import { federationMap } from "./map.js";
 import { replay } from "./replay.js";
 
@@ -50,7 +49,6 @@ export function federationView() {
   const map = federationMap();
   const again = replay(map);
   const latest = h(".list.scroll");
-  const start = h("a.button.primary.small", { href: href("tasks", { task: "new" }) }, icon("plus"), "New task");
   const element = h(
     ".federation",
     h(
@@ -58,7 +56,7 @@ export function federationView() {
       figures,
       h(
         "section.agents.card.column.grow",
-        h("header", h("h2", "Agents"), legend(), again.button, start),
+        h("header", h("h2", "Agents"), legend(), again.button, newTaskButton()),
         map.element,
         again.caption,
       ),

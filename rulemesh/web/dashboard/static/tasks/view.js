@@ -3,10 +3,9 @@
 import { get, paced } from "/shared/api.js";
 import { fill, h, redraw } from "/shared/dom.js";
 import { moment } from "/shared/format.js";
-import { icon } from "/shared/icons.js";
 import { attempt } from "/shared/parts.js";
 import { href, live, route } from "../state.js";
-import { listItem, statusBadge, taskTitle } from "../words.js";
+import { listItem, newTaskButton, statusBadge, taskTitle } from "../words.js";
 import { taskForm } from "./form.js";
 import { taskProgress } from "./progress.js";
 
@@ -23,8 +22,7 @@ const taskItem = (task) =>
 
 export function tasksView() {
   const [list, detail] = [h(".list.scroll"), h(".detail.stack.scroll")];
-  const start = h("a.button.primary.small", { href: href("tasks", { task: "new" }) }, icon("plus"), "New task");
-  const element = h(".split", h("section.card.column", h("header", h("h2", "Tasks"), start), list), detail);
+  const element = h(".split", h("section.card.column", h("header", h("h2", "Tasks"), newTaskButton()), list), detail);
   const progress = taskProgress();
   let form;
 
