@@ -48,7 +48,7 @@ def command(
     """
     from rulemesh.tables.classifying import Classification
 
-    check_out(out, [Path(model_name), rows, settings])
+    check_out(out, [Path(model_name), rows, settings, config])
     model = chosen_model(model_name, config, threshold)
     with _opened(rows, settings) as table, output(out) as stream:
         if (absent := table.header.lacks(model.used_vocabulary())) and not allow_absent:

@@ -8,7 +8,7 @@ import click
 
 from rulemesh.cli.model_options import chosen_model, model_argument, threshold_option
 from rulemesh.cli.options import FILE, json_option, optional_config
-from rulemesh.cli.results import output
+from rulemesh.cli.results import check_out, output
 
 if TYPE_CHECKING:
     from rulemesh.fuzzy.model import Model
@@ -39,6 +39,7 @@ def command(
     from rulemesh.fuzzy.files import save_model
     from rulemesh.fuzzy.wording import front_words, model_words
 
+    check_out(out, [config])
     model = with_points(chosen_model(model_name, config, threshold), pick)
     if out:
         save_model(model, out)
