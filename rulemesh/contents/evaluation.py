@@ -62,7 +62,7 @@ class Estimate(Frozen):
     rows: int = Field(ge=0)
     """About how many rows it is a share of."""
     leeway: Share = 0
-    """How far the guard's grouping of rows may have moved it. The interval includes this, and more folds leave it."""
+    """How far the guard's grouping of rows may have moved it. The interval includes this, however many folds join."""
 
 
 class CalibrationPoint(Frozen):

@@ -16,7 +16,11 @@ from tests.web.studio.bench import workspace_on
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-SHOWN = {"dashboard": "No site has joined yet", "site": "Nothing has left this site.", "studio": "Build a classifier by eye"}
+SHOWN = {
+    "dashboard": "No site has joined yet",
+    "site": "Nothing has left this site.",
+    "studio": "Build a classifier by eye",
+}
 each_page = pytest.mark.parametrize("name", SHOWN)
 
 

@@ -61,7 +61,8 @@ def brier(curve: Curve, noise: Noise) -> Estimate:
     within, slope = 0.0, 0.0
     if between:
         within = curve.smear * between / rows.sum()
-        slope = np.clip((curve.predicted - np.average(curve.predicted, weights=rows)) @ curve.inside / between, 0, 1)
+        centred = curve.predicted - np.average(curve.predicted, weights=rows)
+        slope = float(np.clip(centred @ curve.inside / between, 0, 1))
     losses = np.hstack([(1 - curve.predicted) ** 2, curve.predicted**2]) + within * (1 - 2 * slope)
     return mean_of(losses, np.hstack([curve.inside, curve.outside]), noise, leeway=2 * within)
 

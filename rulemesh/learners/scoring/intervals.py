@@ -52,7 +52,7 @@ def share_of(hits: float, misses: float, noise: Noise, evened: float = 0) -> Est
 def score_interval(
     value: float, rows: float, sampling: Callable[[float], float], slopes: Floats, noise: Noise, leeway: float
 ) -> Estimate:
-    """All true values from which `value` lies within 1.96 standard errors, of which `leeway` counts as one part.
+    """All true values from which `value` lies within 1.96 standard errors. `leeway` adds to those in quadrature.
 
     `sampling` gives the variance at a true value, and `slopes` how the measure moves with each count. The blur gives a
     site's count a variance of blur² · (count + 1/4): the first part grows with sampling, and the second is a floor.

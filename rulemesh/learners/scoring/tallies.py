@@ -161,19 +161,18 @@ def read(figures: Floats, classes: int, bins: int, rules: int = 0) -> Counted:
     curved, a_curve = len(curved_classes(classes)), 3 * bins + 1 if bins else 0
     rejected, by_class, by_bin, by_rule = np.split(figures, np.cumsum([1, 5 * classes, curved * a_curve]))
     by_class = by_class.reshape(classes, 5)
-    curves = (
-        [_read_curve(*own[:-1].reshape(3, bins), own[-1]) for own in by_bin.reshape(curved, a_curve)] if bins else []
-    )
+    curves = [_read_curve(own, bins) for own in by_bin.reshape(curved, a_curve)] if bins else []
     if len(curves) == 1:
         curves.insert(0, curves[0].mirrored())
     return Counted(rejected.item(), by_class[:, :4], by_class[:, 4], curves, *by_rule.reshape(2, rules))
 
 
-def _read_curve(inside: Floats, outside: Floats, offsets: Floats, moves: float) -> Curve:
-    centres, reaches = _bin_shapes(len(inside))
+def _read_curve(figures: Floats, bins: int) -> Curve:
+    (inside, outside, offsets), moves = figures[:-1].reshape(3, bins), figures[-1]
+    centres, reaches = _bin_shapes(bins)
     predicted = centres + reaches * np.clip(offsets / np.maximum(inside + outside, 1), -1, 1)
     filled = (inside != 0) | (outside != 0)
-    between = scatter(np.arange(len(inside)), np.maximum(inside + outside, 0))
+    between = scatter(np.arange(bins), np.maximum(inside + outside, 0))
     smear = float(np.clip(moves / between, 0, _MOST_SMEAR)) if between else 0
     return Curve(predicted[filled], inside[filled], outside[filled], smear)
 
