@@ -1,12 +1,13 @@
 // The pieces that every page is made of.
 
+import { save } from "./api.js";
 import { classColour, h } from "./dom.js";
 import { icon } from "./icons.js";
 
 const STATUS = {
   live: ["Live", "good"],
   lost: ["Reconnecting", "bad", "The connection to Rulemesh is lost, so this page may be out of date. Trying again…"],
-  locked: ["Locked", "bad", "Rulemesh was started again with a new token. Open the address that it printed."],
+  locked: ["Locked", "bad", "This page needs a new token. Open the whole address that Rulemesh printed."],
 };
 
 function toggleTheme() {
@@ -94,26 +95,26 @@ export const attempt =
     }
   };
 
+/** A dialog that is gone once it is closed. `content` is given the function that closes it. */
+export function dialog(title, content) {
+  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() });
+  const close = () => box.close();
+  box.append(h(".stack", h("h2", title), content(close)));
+  document.body.appendChild(box).showModal();
+  return box;
+}
+
 /** Resolves to whether the user agreed. */
 export function confirmed(title, text, action) {
-  return new Promise((resolve) => {
-    const onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-    const dialog = h(
-      "dialog",
-      { onclose, "aria-label": title },
-      h("h2", title),
-      h("p", text),
-      h(
-        "footer",
-        h("button", { onclick: () => dialog.close() }, "Go back"),
-        h("button.danger", { onclick: () => dialog.close("yes") }, action),
-      ),
-    );
-    document.body.appendChild(dialog).showModal();
-  });
+  const box = dialog(title, (close) => [
+    h("p", text),
+    h(
+      "footer",
+      h("button", { onclick: close }, "Go back"),
+      h("button.danger", { onclick: () => box.close("yes") }, action),
+    ),
+  ]);
+  return new Promise((resolve) => box.addEventListener("close", () => resolve(box.returnValue === "yes")));
 }
 
 /** A card whose heading has more in it than a title, and whose content goes from edge to edge. */
@@ -125,4 +126,12 @@ export function table(headings, rows) {
   return h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows));
 }
 
-export const download = (href, label) => h("a.button.small", { href, download: true }, icon("download"), label);
+export function download(path, label) {
+  const onclick = async () => {
+    button.disabled = true;
+    await attempt(save)(path);
+    button.disabled = false;
+  };
+  const button = h("button.small", { onclick }, icon("download"), label);
+  return button;
+}

@@ -1,24 +1,11 @@
 // Opening a learnt model, and saving the person's own.
 
+import { save } from "/shared/api.js";
 import { h } from "/shared/dom.js";
 import { count, percent, plural } from "/shared/format.js";
 import { icon } from "/shared/icons.js";
-import { attempt, facts, note, toast } from "/shared/parts.js";
+import { attempt, dialog, facts, note, toast } from "/shared/parts.js";
 import { ask, change, edit, state, table } from "./state.js";
-
-/** A dialog that is gone once it is closed. `content` is given the function that closes it. */
-export function dialog(title, content) {
-  const box = h("dialog", { "aria-label": title, onclose: () => box.remove() });
-  box.append(
-    h(
-      ".stack",
-      h("h2", title),
-      content(() => box.close()),
-    ),
-  );
-  document.body.appendChild(box).showModal();
-  return box;
-}
 
 async function open(file, member) {
   Object.assign(state.look, { won_by: null, brushes: {} });
@@ -88,12 +75,7 @@ export function saveModel() {
     h(
       "footer",
       h("button", { onclick: close }, "Go back"),
-      h(
-        "a.button.primary",
-        { href: "/api/model", download: true, onclick: () => setTimeout(close) },
-        icon("download"),
-        "Download",
-      ),
+      h("button.primary", { onclick: attempt(() => save("/api/model").finally(close)) }, icon("download"), "Download"),
     ),
   ]);
 }
