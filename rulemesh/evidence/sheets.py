@@ -63,7 +63,7 @@ def reading_words(model: Model, evidence: Evidence, positive: str | None) -> lis
         sentences.append("The sites blurred each figure, so they may not quite agree; the 95% intervals allow for it.")
     else:
         sentences.append("The figures are not blurred, and the intervals are 95%.")
-    if model.combine or model.members[0].rule_set.inference == "winner":
+    if not model.is_vote:
         sentences.append("This model gives each class a share of the winning strength, which is not a probability.")
     return sentences
 

@@ -93,7 +93,7 @@ def test_the_health_check_gives_a_page_that_needs_its_token(federation, party):
     config = federation.config(party)
     address = command(config.stem, "--config", config, "--health").stdout.strip()
     origin, _, token = address.partition("/?token=")
-    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="401"):
         browser.open(origin)
     assert b"<html" in browser.open(address).read()

@@ -27,7 +27,6 @@ def opened(model: Model, sheet: Sheet, member: str | None = None) -> Work:
     used = rule_set.variables()
     axes = [_axis(variable, rule_set, sheet) for variable in model.vocabulary.variables]
     axes = [axis for axis in axes if axis.name in used or axis.variable.has_words]
-    is_vote = model.combine is None and rule_set.inference == "vote"
     work = Work(
         target=model.target,
         classes=model.classes,
@@ -37,8 +36,8 @@ def opened(model: Model, sheet: Sheet, member: str | None = None) -> Work:
             for number, rule in enumerate(rule_set.rules, 1)
         ),
         logic=rule_set.logic,
-        inference="vote" if is_vote else "winner",
-        defaults=rule_set.defaults if is_vote else {},
+        inference="vote" if model.is_vote else "winner",
+        defaults=rule_set.defaults if model.is_vote else {},
         threshold=model.threshold if len(model.members) == 1 else None,
     )
     return fitted(work, sheet)
