@@ -90,6 +90,12 @@ def test_names_are_matched_whatever_their_spelling_and_rare_ones_stay_home():
     assert agreement.classes == ("ill", "well")
 
 
+def test_a_code_is_one_category_though_some_sites_hold_only_numbers():
+    frames = with_column(lambda rng, n: rng.choice(["01", "02", "X"], n))
+    frames["north"] = frames["north"].assign(x=np.resize([1, 2], len(frames["north"])))
+    assert agreed(frames).vocabulary.by_name()["x"].categories == ("01", "02", "X")
+
+
 def test_declared_terms_are_kept():
     fever = NumberVariable(name="temperature", unit="°C", terms=(Trapezoid(name="fever", rise=(37.5, 38)),))
     assert (

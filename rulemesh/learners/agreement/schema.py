@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from rulemesh.contents.answers import ColumnDescription, Description
-from rulemesh.fuzzy.names import column_key, label_key
+from rulemesh.fuzzy.names import column_key, label_key, number_key
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Variable
 
 MOST_CATEGORIES = 200
@@ -87,6 +87,17 @@ class SharedColumn:
         named = {label for column in self.filled.values() for label in column.categories}
         return [] if self.varied else sorted(map(float, filter(_NUMBER.fullmatch, named)))
 
+    @property
+    def named(self) -> list[str]:
+        """Every site's categories. One that holds only numbers has lost their spelling, and takes the others'."""
+        words = sorted(name for own in self.at.values() if own.kind == "category" for name in own.categories)
+        spelt = {number_key(name): name for name in words}
+        return [
+            spelt.get(name, name) if own.kind == "number" else name
+            for own in self.at.values()
+            for name in own.categories
+        ]
+
     def variable(self, declared: Variable | None) -> Variable:
         gaps = not self.everywhere or bool(self.unmeasured_at) or any(c.filled < 1 for c in self.at.values())
         if declared is None:
@@ -95,7 +106,7 @@ class SharedColumn:
             as_words = self.has_text or self.is_constant  # a box that is ticked or left empty
             declared = CategoryVariable(name=self.name) if as_words else NumberVariable(name=self.name)
         if isinstance(declared, CategoryVariable) and not declared.categories:
-            named = [category for column in self.at.values() for category in column.categories]
+            named = self.named
             votes = Counter(map(label_key, named))
             kept = set(sorted(votes, key=lambda key: (-votes[key], key))[:MOST_CATEGORIES])
             categories = one_spelling(name for name in named if label_key(name) in kept)
