@@ -112,12 +112,13 @@ class _Site:
         """Slopes in the hidden values, offsets and noise variances; and which figures can depend on these values."""
         parts = []
         for real, *twins in zip(*(s.tallies(question.survey) for s in self._surveyors), strict=True):
-            shown = real.cohorts() >= self.limits.cohort
+            squares, _, cohorts = real.makeup(np.ones(len(self.sample)))
+            shown = cohorts >= self.limits.cohort
             telling = real.class_dependent or not self.hides_class
             first, second = (
                 _contributions(t) * shown[:, None] if telling else np.zeros((0, len(self.sample))) for t in twins
             )
-            noise = (noise_level(real, self.limits) * shown)[: len(first)] ** 2
+            noise = (noise_level(squares, self.limits) * shown)[: len(first)] ** 2
             parts.append((second - first, first.sum(axis=1), noise, np.full(len(shown), telling)))
         return tuple(np.concatenate(part) for part in zip(*parts, strict=True))
 

@@ -15,9 +15,9 @@ _LEAST_VARIANCE = 0.25
 """That of one tossed coin, so that a figure with tiny contributions is blurred too."""
 
 
-def noise_level(tally: Tally, limits: Limits) -> Floats:
+def noise_level(squares: Floats, limits: Limits) -> Floats:
     """The standard deviation of each figure's blur: a share of its own sampling error."""
-    level: Floats = limits.blur * np.sqrt(np.maximum(tally.squares(), 0) + _LEAST_VARIANCE)
+    level: Floats = limits.blur * np.sqrt(np.maximum(squares, 0) + _LEAST_VARIANCE)
     return level
 
 
@@ -30,11 +30,11 @@ class Blur:
         sums = tally.sums().astype(np.float64)
         if not self._limits.blur and self._limits.cohort == 1:
             return sums
-        cohorts = tally.cohorts()
+        squares, marks, cohorts = tally.makeup(tags)
         if self._limits.blur:
             # Sums of nothing but zeros would all get the same noise, and be recognised by it.
-            marks = np.where(sums == 0, cohorts, tally.marks(tags))
-            sums += noise_level(tally, self._limits) * self._normal(tally.kind, sums, marks)
+            marks = np.where(sums == 0, cohorts, marks)
+            sums += noise_level(squares, self._limits) * self._normal(tally.kind, sums, marks)
         sums[cohorts < self._limits.cohort] = 0
         return sums
 

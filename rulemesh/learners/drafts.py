@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,8 +22,19 @@ def cohorts(firing: Floats) -> Ints:
     return counts
 
 
+class Makeup(NamedTuple):
+    """What the guard must know of each figure."""
+
+    squares: Floats
+    """The sum of its squared contributions."""
+    marks: Floats
+    """A number that tells different contributions apart, such as their sum with each row weighted by its tag."""
+    cohorts: Ints
+    """How many rows it rests on."""
+
+
 class Tally(ABC):
-    """Figures that are each a sum of one contribution a row, with what the guard must know of them."""
+    """Figures that are each a sum of one contribution a row."""
 
     kind: str
     class_dependent: bool
@@ -33,16 +44,8 @@ class Tally(ABC):
     def sums(self) -> Floats: ...
 
     @abstractmethod
-    def squares(self) -> Floats:
-        """The sums of squared contributions."""
-
-    @abstractmethod
-    def marks(self, tags: Floats) -> Floats:
-        """Numbers that tell different contributions apart, such as their sum with each row weighted by its tag."""
-
-    @abstractmethod
-    def cohorts(self) -> Ints:
-        """How many rows each figure rests on."""
+    def makeup(self, tags: Floats) -> Makeup:
+        """`tags` are the site's secret numbers, one a row."""
 
 
 @dataclass
@@ -64,16 +67,9 @@ class RuleSums(Tally):
         sums: Floats = self._contributions.sum(axis=1)
         return sums
 
-    def squares(self) -> Floats:
-        squares: Floats = np.square(self._contributions).sum(axis=1)
-        return squares
-
-    def marks(self, tags: Floats) -> Floats:
-        marks: Floats = (self._contributions * tags).sum(axis=1)
-        return marks
-
-    def cohorts(self) -> Ints:
-        return cohorts(self.firing)
+    def makeup(self, tags: Floats) -> Makeup:
+        each = self._contributions
+        return Makeup(np.square(each).sum(axis=1), (each * tags).sum(axis=1), cohorts(self.firing))
 
 
 @dataclass
@@ -89,14 +85,8 @@ class Counts(Tally):
     def sums(self) -> Floats:
         return self.counts.astype(np.float64)
 
-    def squares(self) -> Floats:
-        return self.sums()
-
-    def marks(self, tags: Floats) -> Floats:
-        return self.ranks.astype(np.float64)
-
-    def cohorts(self) -> Ints:
-        return self.counts
+    def makeup(self, tags: Floats) -> Makeup:
+        return Makeup(self.sums(), self.ranks.astype(np.float64), self.counts)
 
 
 @dataclass

@@ -14,6 +14,9 @@ from rulemesh.fuzzy.names import column_key
 from rulemesh.fuzzy.vocabulary import Vocabulary, match_labels
 from rulemesh.tables.table import Table
 
+_FIRST_ROWS = 10_000
+"""Enough to see that nearly any column of a large table varies."""
+
 
 @dataclass(frozen=True)
 class OwnWay:
@@ -48,12 +51,20 @@ class Sample:
 
 def is_constant(column: Column, cohort: int) -> bool:
     """Fewer than a cohort of other values make no difference, or the answer would give them away."""
-    values = (column.values if isinstance(column, Numbers) else column.codes)[column.known()]
-    if len(values) < cohort:
+    if len(column) > _FIRST_ROWS and _same_and_other(column.take(slice(_FIRST_ROWS)), cohort)[1] >= cohort:
         return False
+    same, other = _same_and_other(column, cohort)
+    return other < cohort <= same
+
+
+def _same_and_other(column: Column, cohort: int) -> tuple[int, int]:
+    """How many values equal the one that the column might be constant at, and how many do not."""
+    values = (column.values if isinstance(column, Numbers) else column.codes)[column.known()]
+    if not len(values):
+        return 0, 0
     first, counts = np.unique(values[: 2 * cohort], return_counts=True)  # such a value has a majority of these
-    same = np.count_nonzero(values == first[counts.argmax()])
-    return bool(len(values) - same < cohort <= same)
+    same = int(np.count_nonzero(values == first[counts.argmax()]))
+    return same, len(values) - same
 
 
 def unmeasured_columns(table: Table, measurements: tuple[str, ...], cohort: int) -> dict[str, str]:

@@ -81,11 +81,11 @@ def test_the_tallies_tell_the_guard_the_truth(count, classes, emphasis):
     first, second = np.tril_indices(len(fired))
     for tally, each in ((slope, slopes[:, 1:]), (curvature, DOUBT * curvatures[:, first, second])):
         np.testing.assert_allclose(tally.sums(), each.sum(axis=0), rtol=1e-3, atol=1e-2)
-        np.testing.assert_allclose(tally.squares(), (each**2).sum(axis=0), rtol=1e-3, atol=1e-2)
-    np.testing.assert_allclose(slope.marks(tags), tags @ slopes[:, 1:], rtol=1e-3, atol=1e-2)
+        np.testing.assert_allclose(tally.makeup(tags).squares, (each**2).sum(axis=0), rtol=1e-3, atol=1e-2)
+    np.testing.assert_allclose(slope.makeup(tags).marks, tags @ slopes[:, 1:], rtol=1e-3, atol=1e-2)
     covered = fired >= 0.1
-    assert slope.cohorts().tolist() == covered[1:].sum(axis=1).tolist()
-    assert curvature.cohorts().tolist() == (covered[first] & covered[second]).sum(axis=1).tolist()
+    assert slope.makeup(tags).cohorts.tolist() == covered[1:].sum(axis=1).tolist()
+    assert curvature.makeup(tags).cohorts.tolist() == (covered[first] & covered[second]).sum(axis=1).tolist()
     read = Figures.read(survey, total(rows, survey, Limits()))
     np.testing.assert_allclose(read.slopes, slopes.sum(axis=0), rtol=1e-3, atol=1e-2)
     np.testing.assert_allclose(read.curvature, curvatures.sum(axis=0), rtol=1e-3, atol=1e-2)

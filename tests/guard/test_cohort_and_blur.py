@@ -9,11 +9,12 @@ from rulemesh.contents.committee import Mine
 from rulemesh.contents.options import Options
 from rulemesh.contents.task import Holdout
 from rulemesh.errors import Refusal
+from rulemesh.fuzzy.columns import Numbers
 from rulemesh.fuzzy.rules import Condition, Rule, RuleSet
 from rulemesh.fuzzy.terms import Category
 from rulemesh.fuzzy.vocabulary import CategoryVariable, NumberVariable, Vocabulary
 from rulemesh.learners.drafts import OfferDraft, OwnDraft, RuleSums, SumsDraft
-from rulemesh.learners.rows import OwnWay
+from rulemesh.learners.rows import OwnWay, is_constant
 from rulemesh.learners.site_half import SiteHalf
 from tests.guard.harness import AGREEMENT, Sitting, fever, gate, model_of, task
 from tests.made_up import clinic
@@ -151,3 +152,10 @@ def test_a_handful_of_other_values_do_not_show_in_a_constant_column(positive, sh
         return sitting.release(question=Describe()), "marker" in sample.columns
 
     assert [one != other for one, other in zip(seen(positive), seen(0), strict=True)] == [shows, shows]
+
+
+@pytest.mark.parametrize(("others", "constant"), [(range(4), True), (range(5), False), (range(-5, 0), False)])
+def test_a_long_column_is_constant_wherever_its_few_other_values_lie(others, constant):
+    values = np.zeros(30_000)
+    values[list(others)] = 1
+    assert is_constant(Numbers("marker", values), 5) == constant

@@ -1,8 +1,7 @@
 """A site's figures about a weighted vote: the slope and the curvature of its log-likelihood in each weight."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from rulemesh.fuzzy.columns import Floats, Ints
 from rulemesh.fuzzy.logics import Logic
 from rulemesh.learners.consensus.conditions import ConditionList
 from rulemesh.learners.consensus.standing import Standing, Vote, by_consequent, draw
-from rulemesh.learners.drafts import COVERED, RuleSums, Tally, cohorts
+from rulemesh.learners.drafts import COVERED, Makeup, RuleSums, Tally, cohorts
 from rulemesh.learners.rows import Sample
 
 DOUBT = 4
@@ -119,24 +118,16 @@ class Slopes(Tally):
     def sums(self) -> Floats:
         return self.reading.slopes[1:]
 
-    def squares(self) -> Floats:
-        return np.asarray(self._squares_and_cohorts[0])
-
-    def marks(self, tags: Floats) -> Floats:
-        return self._summed(lambda rows, s: by_consequent(s.firing, s.residuals * tags[rows], s.consequents))
-
-    def cohorts(self) -> Ints:
-        return np.asarray(self._squares_and_cohorts[1], np.intp)
-
-    @cached_property
-    def _squares_and_cohorts(self) -> Floats:
-        return self._summed(
-            lambda _, s: np.array([by_consequent(s.firing**2, s.residuals**2, s.consequents), cohorts(s.firing)])
-        )
-
-    def _summed(self, figures: Callable[[slice, Standing], Floats]) -> Floats:
-        total: Floats = np.sum([figures(rows, standing) for rows, standing in self.reading.blocks()], axis=0)
-        return total[..., 1:]
+    def makeup(self, tags: Floats) -> Makeup:
+        parts = [
+            (
+                by_consequent(np.square(part.firing), np.square(part.residuals), part.consequents),
+                by_consequent(part.firing, part.residuals * tags[rows], part.consequents),
+                cohorts(part.firing),
+            )
+            for rows, part in self.reading.blocks()
+        ]
+        return Makeup(*(np.sum(blocks, axis=0)[1:] for blocks in zip(*parts, strict=True)))
 
 
 @dataclass
@@ -151,20 +142,14 @@ class Curvature(Tally):
     def sums(self) -> Floats:
         return self._each_pair(DOUBT * self.standing.curvature())
 
-    def squares(self) -> Floats:
+    def makeup(self, tags: Floats) -> Makeup:
         standing = self.standing
         likely = standing.firing * standing.shares[standing.consequents]
         first, second = np.square(DOUBT * likely * standing.counts), np.square(likely)
-        return self._each_pair(
-            np.where(standing.same_class(), first @ np.square(standing.firing - likely).T, first @ second.T)
-        )
-
-    def marks(self, tags: Floats) -> Floats:
-        return self._each_pair(replace(self.standing, counts=self.standing.counts * tags[self.rows]).curvature())
-
-    def cohorts(self) -> Ints:
-        covered = (self.standing.firing >= COVERED).astype(np.float32)
-        return self._each_pair(covered @ covered.T).astype(np.intp)
+        squares = np.where(standing.same_class(), first @ np.square(standing.firing - likely).T, first @ second.T)
+        marks = replace(standing, counts=standing.counts * tags[self.rows]).curvature()
+        covered = (standing.firing >= COVERED).astype(np.float32)
+        return Makeup(*map(self._each_pair, (squares, marks, (covered @ covered.T).astype(np.intp))))
 
     def _each_pair(self, matrix: Floats) -> Floats:
         figures: Floats = matrix[_pairs(len(matrix))]
@@ -178,5 +163,5 @@ class _Entropy(RuleSums):
         super().__init__("entropy", False, np.ones((1, len(entropies)), np.float32), entropies)
         self._rows = rows
 
-    def marks(self, tags: Floats) -> Floats:
-        return super().marks(tags[self._rows])
+    def makeup(self, tags: Floats) -> Makeup:
+        return super().makeup(tags[self._rows])

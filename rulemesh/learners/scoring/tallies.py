@@ -7,7 +7,7 @@ import numpy as np
 from rulemesh.fuzzy.columns import Columns, Floats, Ints
 from rulemesh.fuzzy.inference import Predictor
 from rulemesh.fuzzy.model import Model
-from rulemesh.learners.drafts import RuleSums, Tally
+from rulemesh.learners.drafts import Makeup, RuleSums, Tally
 from rulemesh.learners.scoring.groups import belonging, bin_edges, bin_of, binned
 
 _MOST_SMEAR = 15
@@ -27,14 +27,9 @@ class BinSums(Tally):
     def sums(self) -> Floats:
         return self._add(self.values)
 
-    def squares(self) -> Floats:
-        return self._add(self.values**2)
-
-    def marks(self, tags: Floats) -> Floats:
-        return self._add(self.values * tags)
-
-    def cohorts(self) -> Ints:
-        return np.bincount(self.places, minlength=self.bins)
+    def makeup(self, tags: Floats) -> Makeup:
+        rows = np.bincount(self.places, minlength=self.bins)
+        return Makeup(self._add(self.values**2), self._add(self.values * tags), rows)
 
     def _add(self, values: Floats) -> Floats:
         return np.bincount(self.places, values, self.bins).astype(np.float64)
