@@ -181,11 +181,22 @@ def test_a_step_that_wrecks_the_fit_is_taken_back():
     ballot = fitted(rows, [(1, (14,))])
     good = ballot.survey()
     garbled = total(rows, good)
-    garbled[1] += 3000
+    garbled[1] += 60
+    garbled[2:-1] = 0  # no curvature, so a long step promises little
     ballot.learn(good, garbled)
     assert ballot.survey().weights[0] > good.weights[0] + 5
     ballot.learn(ballot.survey(), total(rows, ballot.survey()))
     assert ballot.survey() == good
+
+
+def test_a_step_that_promises_more_than_the_whole_loss_is_shortened():
+    rows = sample(3000, 2)
+    ballot = fitted(rows, [(1, (14,))])
+    good = ballot.survey()
+    garbled = total(rows, good)
+    garbled[1] += 3000
+    ballot.learn(good, garbled)
+    assert 0 < ballot.survey().weights[0] - good.weights[0] < 1
 
 
 def test_conditions_are_paired_exactly_when_they_add_up_to_one():

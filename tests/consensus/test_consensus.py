@@ -77,6 +77,17 @@ def test_noise_gives_no_rules():
     assert learn(frame).rules == ()
 
 
+def test_a_small_table_keeps_its_weaker_causes():
+    found = []
+    for seed in range(10):
+        generator = np.random.default_rng(seed)
+        causes = pd.DataFrame(generator.normal(size=(250, 4)).round(2), columns=list("abcd"))
+        ill = causes @ [0.9, 0.4, 0.4, 0.4] + generator.logistic(size=250) > 0
+        rules = learn(causes.assign(outcome=np.where(ill, "ill", "well"))).rules
+        found.append(len({condition.variable for rule in rules for condition in rule.conditions}))
+    assert np.mean(found) > 3.2
+
+
 def test_sites_that_hold_one_class_each_still_learn():
     frames = {site: own[own.outcome == ("ill", "well")[at % 2]] for at, (site, own) in enumerate(clinics().items())}
     assert accuracy(federated(TASK, tables(frames)).model, clinic(2000, 9)) > 0.82

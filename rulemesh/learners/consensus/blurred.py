@@ -11,7 +11,7 @@ from rulemesh.learners.consensus.figures import Figures
 
 _CAUTION = 0.45
 """The share of a slope's noise that is added to its curvature, so that blur cannot drive two like rules apart."""
-_DRIFT = 0.06
+_DRIFT = 0.045
 """How fast a forecast goes stale with the length of the step."""
 
 

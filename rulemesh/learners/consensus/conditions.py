@@ -18,10 +18,10 @@ from rulemesh.learners.consensus.shapes import shapes
 Places = tuple[int, ...]
 """A rule's conditions, as places in a `ConditionList`."""
 
-RIDGE = 0.02
+RIDGE = 0.017
 """How hard a weight is pulled towards 0, for each unit of steepness in its rule's conditions."""
 _DEFAULT_RIDGE = 0.01
-_LISTED_STEEPNESS = 3.0
+_LISTED_STEEPNESS = 4.0
 _LISTED_PRICE, _NEGATION_PRICE, _PRESENCE_PRICE = 0.8, 1.5, 1.0
 
 

@@ -23,6 +23,9 @@ _BLOCK = 4096
 _CURVATURE_ROWS, _BLURRED_CURVATURE_ROWS = 4096, 20_000
 """Slopes run over all rows. Curvature only guides the step, so a sample serves; a larger one is blurred less."""
 _LEAST_IMPORTANCE = 1e-2
+_SCRATCH_BYTES = 30_000_000
+"""Once glibc has freed a piece this large, it keeps smaller ones for reuse. Otherwise each block's arrays come as
+fresh pages from the system, which takes a third of a large table's time."""
 
 
 class Figures(NamedTuple):
@@ -42,6 +45,18 @@ class Figures(NamedTuple):
         curvature = curvature + curvature.T - np.diag(curvature.diagonal())
         return cls(np.append(-total[: classes - 1].sum(), total[: size - 1]), curvature, total[-1])
 
+    def first(self, entries: int) -> "Figures":
+        return Figures(self.slopes[:entries], self.curvature[:entries, :entries], self.entropy)
+
+    def loss(self, weights: Floats, classes: int) -> float:
+        """The entropy less each weight times its slope, so it costs no further figure. Blur must not bring it to 0."""
+        entropy = max(self.entropy * np.log(classes), 1)
+        return float(max(entropy - weights @ self.slopes[: len(weights)], entropy / 2))
+
+    def gain(self, change: Floats) -> float:
+        """How far the loss is expected to fall with this change of weights."""
+        return float(change @ (self.slopes - self.curvature @ change / 2))
+
 
 def figure_count(survey: Survey) -> int:
     size = len(survey.defaults) + len(survey.rules) + len(survey.candidates)
@@ -58,6 +73,7 @@ class Surveyor:
     def __init__(self, sample: Sample, conditions: ConditionList, logic: Logic, limits: Limits) -> None:
         self._sample, self._conditions, self._logic = sample, conditions, logic
         self._curvature_rows = _BLURRED_CURVATURE_ROWS if limits.blur else _CURVATURE_ROWS
+        np.empty(_SCRATCH_BYTES, np.uint8)
 
     def reading(self, survey: Survey) -> "Reading":
         beyond = any(max(places) >= len(self._conditions) for _, places in survey.rules + survey.candidates)

@@ -42,12 +42,16 @@ class Quadratic:
         solved = inverse @ table[:chosen, chosen:]
         table[chosen:, chosen:] -= table[chosen:, :chosen] @ solved
         table[:chosen, :chosen], table[:chosen, chosen:], table[chosen:, :chosen] = -inverse, solved, solved[:, :-1].T
-        self._table, self._classes = table, classes
+        self._table, self._classes, self._start = table, classes, weights
         self.chosen: Flags = np.arange(size) < chosen
 
     @property
     def weights(self) -> Floats:
         return np.where(self.chosen, self._table[:, -1], 0)
+
+    @property
+    def change(self) -> Floats:
+        return self.weights - self._start
 
     def worth(self) -> Floats:
         """What the fit loses by dropping each chosen entry, or gains by adding each other one, after a refit."""

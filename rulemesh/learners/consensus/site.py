@@ -22,7 +22,7 @@ from rulemesh.learners.drafts import Draft, SumsDraft, cohorts
 from rulemesh.learners.rows import Sample
 
 _SEARCH_ROWS = 1500
-_THRIFT_AMONG_SITES = 0.25
+_THRIFT_AMONG_SITES = 0.17
 """A site with a part of the rows sees a part of a rule's gain, so it charges a part of the price and the ridge."""
 _PRICE_A_JOIN = 3.0
 """Charged for every second proposal: a plain rule is likelier to hold at other sites."""
