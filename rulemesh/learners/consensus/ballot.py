@@ -130,7 +130,7 @@ class Ballot:
 
     def _is_setback(self, loss: float, noise: Floats) -> bool:
         weights = self._state.weights
-        error = np.sqrt(weights**2 @ noise[: len(weights)] + 1)
+        error = float(np.sqrt(weights**2 @ noise[: len(weights)] + 1))
         if loss - 3 * error > _SETBACK * self._trusted.loss and weights is not self._trusted.weights:
             return True
         self._trusted = replace(self._state, loss=min(loss + error, self._trusted.loss))

@@ -165,7 +165,8 @@ class Curvature(Tally):
         squares = np.where(standing.same_class(), first @ np.square(standing.firing - likely).T, first @ second.T)
         marks = replace(standing, counts=standing.counts * tags[self.rows]).curvature()
         covered = (standing.firing >= COVERED).astype(np.float32)
-        return Makeup(*map(self._each_pair, (squares, marks, (covered @ covered.T).astype(np.intp))))
+        both = self._each_pair(covered @ covered.T).astype(np.intp)
+        return Makeup(self._each_pair(squares), self._each_pair(marks), both)
 
     def _each_pair(self, matrix: Floats) -> Floats:
         figures: Floats = matrix[_pairs(len(matrix))]
