@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from rulemesh.contents.answers import Candidate, Share, Sums
-from rulemesh.contents.base import MOST_CLASSES, Question
-from rulemesh.fuzzy.frozen import Frozen
+from rulemesh.contents.base import MOST_CLASSES, MOST_SITES, Question
+from rulemesh.fuzzy.frozen import Frozen, Name
 
 MOST_RULES = 500
 MOST_CANDIDATES = 200
@@ -50,6 +50,8 @@ class Improve(Question):
     survey: Survey
     proposals: int = Field(0, ge=0, le=MOST_CANDIDATES)
     """How many rules each site may propose."""
+    resting: tuple[Name, ...] = Field((), max_length=MOST_SITES)
+    """Sites that propose none this time, since no more could be scored."""
     class_shares: tuple[Share, ...] = Field((), max_length=MOST_CLASSES)
     """Over all sites, rounded, so that a site can tell which classes it is short of."""
     shrinkage: float = Field(1, ge=0.01, le=1000)

@@ -71,7 +71,7 @@ class Disclosure:
         ][: max(room, 0)]
         self._proposed += len(proposals)
         words = fixed_point(figures)
-        if self._roster.masks.active:
+        if self._roster.masks.active and len(words):
             words = self._roster.masks.cover(words, asked.number, self._agreement_digest + _digest(asked.question))
         return Sums(figures=words.tobytes(), masked=hidden, spent=self._spent[False], proposals=tuple(proposals))
 

@@ -50,7 +50,7 @@ class _Learners:
 
     @cached_property
     def _consensus(self) -> ConsensusSite:
-        return ConsensusSite(self.training, self._options, self._rows.limits)
+        return ConsensusSite(self._rows.site, self.training, self._options, self._rows.limits)
 
     @cached_property
     def _committee(self) -> CommitteeSite:

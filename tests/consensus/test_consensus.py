@@ -135,6 +135,17 @@ def test_having_been_measured_is_said_in_so_many_words():
     assert [(c.variable, type(c.term)) for c in rule.conditions] == [("glucose", Presence)]
 
 
+def test_many_sites_take_turns_to_propose():
+    seen = []
+    frames = {f"site-{number}": clinic(60, number) for number in range(24)}
+    model = simulate(TASK, local_gates(tables(frames), 0), watch=seen.append).model
+    answers = [step for step in seen if isinstance(step, dict) and isinstance(step["site-0"], Sums)]
+    turns = [{site for site, answer in step.items() if answer.proposals} for step in answers]
+    assert max(map(len, turns)) == 16
+    assert set().union(*turns) == set(frames)
+    assert accuracy(model, clinic(2000, 99)) > 0.9
+
+
 def test_the_order_of_replies_changes_nothing():
     forwards, _ = carried(clinics(), lambda _, __, replies: replies)
     backwards, _ = carried(clinics(), lambda _, __, replies: dict(reversed(replies.items())))

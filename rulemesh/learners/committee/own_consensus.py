@@ -24,7 +24,7 @@ def own_consensus(sample: Sample, options: Options, cohort: int) -> Model:
     federation = Federation({_HERE: Seat(site=_HERE, rows=len(sample), limits=limits, key=bytes(32))})
     agreement = Agreement(vocabulary=sample.vocabulary, classes=sample.classes)
     plan = reach_consensus(Task(target="class", options=options), federation, agreement)
-    site = ConsensusSite(sample, options, limits)
+    site = ConsensusSite(_HERE, sample, options, limits)
     answers: Any = None
     try:
         while True:

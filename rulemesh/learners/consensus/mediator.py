@@ -1,6 +1,6 @@
 """The mediator's half: gather the sites' proposals, have them scored, and keep those that pay their price."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -21,7 +21,7 @@ _PATIENCE = 3
 """Turns without a gain before a federation stops. Each turn brings only a few of the sites' ideas."""
 _BATCH_SHARE, _LEAST_BATCH, _MOST_BATCH = 0.08, 6, 50
 """Of the allowance, for one turn's candidates."""
-_LEAST_PROPOSALS = 3
+_LEAST_PROPOSALS, _MOST_PROPOSERS = 3, 16
 _LAST_REFITS = 2
 
 
@@ -55,6 +55,7 @@ class _Session:
         """One table without a guard, where figures are exact and cost nothing."""
         share = int(np.clip(self._allowance() * _BATCH_SHARE, _LEAST_BATCH, max(_MOST_BATCH, 3 * self._classes)))
         self._batch = MOST_CANDIDATES if self.is_alone else min(share, MOST_CANDIDATES)
+        self._proposers = min(self._batch, _MOST_PROPOSERS)
         self._scored: list[set[Hashable]] = [set()]
         self._barred: set[Hashable] = set()
         """Scored before a site was lost. A second total would differ from the first by that site's figures."""
@@ -73,18 +74,21 @@ class _Session:
 
     def gather(self) -> Plan[list[Candidate]]:
         """The sites' proposals, as many as can be scored."""
-        sites = sum(seat.rows > 0 for seat in self._federation.seats.values())
+        sites = self._in_line()
+        proposers, resting = sites[: self._proposers], tuple(sites[self._proposers :])
         survey = self.ballot.survey(refit=self.is_alone)
-        shares = self.ballot.class_shares if sites > 1 else ()
-        each = int(np.clip(self._batch // sites + 1, _LEAST_PROPOSALS, MOST_CANDIDATES))
+        shares = self.ballot.class_shares if len(sites) > 1 else ()
+        each = int(np.clip(self._batch // len(proposers) + 1, _LEAST_PROPOSALS, MOST_CANDIDATES))
         try:
-            answers = yield Improve(survey=survey, proposals=each, class_shares=shares, shrinkage=self.ballot.shrinkage)
+            answers = yield Improve(
+                survey=survey, proposals=each, resting=resting, class_shares=shares, shrinkage=self.ballot.shrinkage
+            )
         except SitesChanged:
             self._bar_the_scored()
             return []
         if survey.refit:
             self.ballot.learn(survey, total(answers.values()))
-        return self._fresh(self._in_turn(answers))[: max(self.room(), 0)]
+        return self._fresh(self._in_turn([answers[site] for site in proposers]))[: max(self.room(), 0)]
 
     def score(self, candidates: Sequence[Candidate]) -> Plan[float]:
         """Refit the weights. Returns what the candidates gained."""
@@ -100,12 +104,17 @@ class _Session:
                 return self.ballot.learn(survey, total(answers.values()))
         return 0.0
 
-    def _in_turn(self, answers: Mapping[str, Sums]) -> list[Candidate]:
-        """Every site's best before any site's second, the largest site first. Among many, the lead passes on."""
-        sites = sorted(answers, key=lambda site: (-self._federation.seats[site].rows, site))
-        first = self._turn * self._batch % len(sites) if len(sites) > self._batch else 0
+    def _in_line(self) -> list[str]:
+        """The sites that have rows, the largest first. Among more than can propose at once, the lead passes on."""
+        seats = self._federation.seats
+        sites = sorted((site for site in seats if seats[site].rows), key=lambda site: (-seats[site].rows, site))
+        first = self._turn * self._proposers % len(sites) if len(sites) > self._proposers else 0
         self._turn += 1
-        ranks = zip_longest(*(answers[site].proposals for site in sites[first:] + sites[:first]))
+        return sites[first:] + sites[:first]
+
+    def _in_turn(self, answers: Sequence[Sums]) -> list[Candidate]:
+        """Every site's best before any site's second."""
+        ranks = zip_longest(*(answer.proposals for answer in answers))
         return [(rule[0], tuple(sorted(rule[1]))) for rule in chain(*ranks) if rule and self._is_sound(rule)]
 
     def _is_sound(self, rule: Candidate) -> bool:

@@ -30,8 +30,8 @@ _HOPELESS = -3.0
 
 
 class ConsensusSite:
-    def __init__(self, sample: Sample, options: Options, limits: Limits) -> None:
-        self._sample, self._options, self._cohort = sample, options, limits.cohort
+    def __init__(self, name: str, sample: Sample, options: Options, limits: Limits) -> None:
+        self._name, self._sample, self._options, self._cohort = name, sample, options, limits.cohort
         self._conditions = ConditionList(sample.vocabulary)
         self._surveyor = Surveyor(sample, self._conditions, options.conjunction, limits)
         self._extenders: dict[float, Extender] = {}
@@ -41,7 +41,8 @@ class ConsensusSite:
         if len(question.class_shares) not in (0, len(self._sample.classes)):
             raise Refusal("task", "the question names a class that the task does not have")
         reading = self._surveyor.reading(question.survey)
-        proposals = self._proposals(reading, question) if question.proposals and len(self._sample) else []
+        proposes = question.proposals and len(self._sample) and self._name not in question.resting
+        proposals = self._proposals(reading, question) if proposes else []
         return SumsDraft(reading.tallies() if question.survey.wants_figures else [], proposals)
 
     @cached_property

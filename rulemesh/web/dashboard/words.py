@@ -118,7 +118,8 @@ def _question(question: Question, context: _Context) -> Words:
     match question:
         case Improve(survey=survey):
             invitation = f" Each site may propose {counted(question.proposals, 'rule')}." if question.proposals else ""
-            return Words((_HOW_WELL * survey.wants_figures + invitation).strip(), rules=context.surveyed(survey))
+            facts: list[tuple[str, object]] = [("Except", ", ".join(question.resting))] if question.resting else []
+            return Words((_HOW_WELL * survey.wants_figures + invitation).strip(), facts, context.surveyed(survey))
         case Reweigh(survey=survey, conditions=listed):
             return Words(_HOW_WELL, rules=context.surveyed(survey, listed))
         case Count(edges=edges):
