@@ -23,7 +23,7 @@ class Temper:
 
     price: float
     entry: float
-    """The share of the price that is paid while there are no rules: enough that noise alone seldom gets one."""
+    """The share of the price that is paid while there are no rules. It keeps most tables of noise without any."""
     welcome: float
     """The share that is paid after that. It grows to the whole over the `_FIRST_RULES`, or as the fit nears 1."""
     ease: float
